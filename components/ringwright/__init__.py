@@ -1,0 +1,1 @@
+"""A database's Kubernetes objects under `pulumi up`."""
