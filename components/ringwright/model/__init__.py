@@ -1,0 +1,1 @@
+"""The types that let the layers meet."""

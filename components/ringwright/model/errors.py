@@ -1,0 +1,53 @@
+"""Problems with what a user asked for, and the exceptions that carry them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+FieldPath = tuple[str | int, ...]
+
+
+class RingwrightError(Exception):
+    """A failure whose message says all that the user needs, so no traceback is shown."""
+
+
+def spell_path(path: FieldPath) -> str:
+    """Writes a field's path as users would: `spec.racks[0].name`, `metadata.labels["a.b/c"]`."""
+    text = ""
+    for step in path:
+        if isinstance(step, int):
+            text += f"[{step}]"
+        elif step.replace("-", "_").isidentifier():
+            text += f".{step}" if text else step
+        else:
+            text += f'["{step}"]'
+    return text
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One broken rule, where it is broken, and a way out."""
+
+    rule: str
+    message: str
+    remedy: str
+    path: FieldPath = ()
+    file: str | None = None
+    line: int | None = None
+
+    def __str__(self) -> str:
+        place = f"{self.file}:{self.line}" if self.file and self.line else self.file
+        sentence = f"{spell_path(self.path)} {self.message}".lstrip()
+        return f"{place + ': ' if place else ''}{sentence}; {self.remedy} [{self.rule}]"
+
+
+class Refused(RingwrightError):
+    """The request breaks one or more rules. Nothing has been changed."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = tuple(dict.fromkeys(problems))
+        super().__init__(self.problems)
+
+    def __str__(self) -> str:
+        count = len(self.problems)
+        heading = f"Ringwright found {count} problem{'' if count == 1 else 's'} and changed nothing:"
+        return "\n".join([heading, *(f"  {problem}" for problem in self.problems)])
