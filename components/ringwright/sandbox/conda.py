@@ -45,7 +45,7 @@ async def _install(specs: Sequence[str], prefix: Path, downloads: Path) -> None:
         cache_dir=downloads / "packages",
         execute_link_scripts=False,
         show_progress=False,
-        reporter=_Progress(len(records)),
+        reporter=_Progress(len(records)),  # type: ignore[abstract]  # The inherited methods do nothing, by design.
     )
 
 
