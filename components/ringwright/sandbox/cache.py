@@ -35,7 +35,7 @@ def cached(name: str, fill: Callable[[Path], None]) -> Path:
         return folder
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with _locked(folder):
+        with locked(folder):
             if not (folder / _COMPLETE).exists():
                 if folder.exists():
                     shutil.rmtree(folder)
@@ -50,7 +50,8 @@ def cached(name: str, fill: Callable[[Path], None]) -> Path:
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
+    """Lets one process at a time work on `folder`."""
     # The kernel drops the lock with its holder, so a killed process cannot leave a stale one.
     with folder.with_name(f"{folder.name}.lock").open("w") as lock:
         try:
