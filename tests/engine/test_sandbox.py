@@ -14,7 +14,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from ringwright.sandbox import Sandbox, SandboxError, control_plane, fetch
+from ringwright.sandbox import SandboxError, control_plane, fetch
+from ringwright.sandbox.fixtures import ringwright_sandbox  # noqa: F401
 from ringwright.sandbox.packages import CONTROL_PLANE
 from tests.sandbox.watch import eventually, living_in, needs_proc, session, terminal
 
@@ -29,10 +30,9 @@ while :; do sleep 0.1; done
 """
 
 
-@pytest.fixture(scope="module")
-def box():
-    with Sandbox(["east"]) as box:
-        yield box
+@pytest.fixture
+def box(ringwright_sandbox):  # noqa: F811
+    return ringwright_sandbox
 
 
 @pytest.fixture
@@ -77,7 +77,7 @@ def test_rbac_is_enforced_and_roles_are_aggregated(box):
 
 
 def test_tls_verifies_strictly_and_strangers_are_turned_away(box):
-    cluster = box.clusters["east"]
+    cluster = box.clusters["sandbox"]
     trust = ssl.create_default_context(cafile=cluster.ca_file)
     trust.verify_flags |= ssl.VERIFY_X509_STRICT
 

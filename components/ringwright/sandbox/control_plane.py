@@ -66,11 +66,12 @@ def _start(supervisor: Supervisor, programs: Path, profile: Profile, context: st
     cluster.add_to(kubeconfig)
     servers: list[Server] = []
 
-    def launch(name: str, flags: list[str]) -> None:
-        servers.append(supervisor.start(name, [programs / name, *flags], folder))
+    def launch(name: str, flags: list[str], **env: str) -> None:
+        servers.append(supervisor.start(name, [programs / name, *flags], folder, env))
 
     try:
-        launch("etcd", _etcd_flags(credentials, etcd_port, peer_port))
+        # etcd 3.4 starts on Arm only when told to. Elsewhere it ignores the variable.
+        launch("etcd", _etcd_flags(credentials, etcd_port, peer_port), ETCD_UNSUPPORTED_ARCH="arm64")
         wait_until(lambda: _listens(etcd_port), "etcd", servers)
         launch("kube-apiserver", _api_server_flags(credentials, profile, etcd_port, port))
         wait_until(lambda: cluster.status_of("GET", "/readyz") == HTTPStatus.OK, "the API server", servers)
