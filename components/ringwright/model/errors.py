@@ -34,10 +34,16 @@ class Problem:
     file: str | None = None
     line: int | None = None
 
-    def __str__(self) -> str:
+    @property
+    def statement(self) -> str:
+        """Where the problem is and what it is, without the way out."""
         place = f"{self.file}:{self.line}" if self.file and self.line else self.file
         sentence = f"{spell_path(self.path)} {self.message}".lstrip()
-        return f"{place + ': ' if place else ''}{sentence}; {self.remedy} [{self.rule}]"
+        return f"{place}: {sentence}" if place else sentence
+
+    def __str__(self) -> str:
+        first, *steps = self.remedy.split("\n")
+        return "\n".join([f"{self.statement}; {first} [{self.rule}]", *steps])
 
 
 class Refused(RingwrightError):
@@ -45,7 +51,7 @@ class Refused(RingwrightError):
 
     def __init__(self, problems: Iterable[Problem]) -> None:
         self.problems = tuple(dict.fromkeys(problems))
-        super().__init__(self.problems)
+        Exception.__init__(self, self.problems)
 
     def __str__(self) -> str:
         count = len(self.problems)

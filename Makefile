@@ -1,0 +1,45 @@
+# Each target sets up all that it needs, in .venv and in Ringwright's cache folder.
+PYTHON ?= python3
+BIN := .venv/bin
+ENGINE_TESTS := tests/engine
+DRILLS := tests/drills
+
+.PHONY: demo check test lint tools lock
+
+demo: tools
+	$(BIN)/ringwright sandbox -- tools/demo
+
+# All that needs no Pulumi or Kubernetes binary.
+check: lint
+	$(BIN)/pytest -q -n 2 --ignore $(ENGINE_TESTS) --ignore $(DRILLS)
+
+test: lint tools
+	$(BIN)/pytest -q -n 2 --dist worksteal --ignore $(DRILLS)
+
+lint: .venv/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Where Pulumi's own downloads are out of reach, it is built from source.
+tools: .venv/ready
+	@$(BIN)/python -c 'from ringwright.sandbox import ensure_pulumi; ensure_pulumi()' 2>.venv/pulumi.log \
+		|| { tail -n 1 .venv/pulumi.log; tools/build-pulumi; }
+
+.venv/ready: requirements-dev.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Ringwright needs Python 3.11 or later: make PYTHON=python3.12")'
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	test -x $(BIN)/uv || $(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -r requirements-dev.txt
+	touch $@
+
+# After a change to the dependencies in pyproject.toml.
+lock:
+	for file in requirements.txt requirements-dev.txt; do \
+		extra=$$([ $$file = requirements.txt ] || echo --all-extras --constraint requirements.txt); \
+		sed -i.bak '/^-e /d' $$file requirements.txt; rm -f requirements*.bak; \
+		$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate --custom-compile-command 'make lock' \
+			$$extra pyproject.toml -o $$file || exit; \
+	done
+	echo '-e .' | tee -a requirements.txt >>requirements-dev.txt

@@ -1,0 +1,1 @@
+"""Pure comparisons of what is wanted with what is deployed."""

@@ -1,0 +1,27 @@
+"""How a cluster can fail us, and how long we wait for it."""
+
+import os
+
+from ringwright.model.errors import RingwrightError
+
+TIMEOUT_VARIABLE = "RINGWRIGHT_CLUSTER_TIMEOUT"
+
+
+class ClusterError(RingwrightError):
+    """A cluster could not be reached, or would not answer."""
+
+
+class Answered(ClusterError):
+    """The API server answered with an error."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def answer_seconds() -> float:
+    """How long one request may go unanswered."""
+    text = os.environ.get(TIMEOUT_VARIABLE) or "15"
+    if not text.replace(".", "", 1).isdecimal() or not float(text):
+        raise ClusterError(f"{TIMEOUT_VARIABLE} is {text!r}, which is not a number of seconds")
+    return float(text)

@@ -1,0 +1,1 @@
+"""Pure builders: validated documents and a survey in, Kubernetes objects out."""

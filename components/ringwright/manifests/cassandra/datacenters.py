@@ -1,0 +1,204 @@
+"""Puts the objects of all Cassandra datacenters together, cluster by cluster."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from ringwright.manifests.blueprint import Blueprint
+from ringwright.manifests.cassandra import names
+from ringwright.manifests.cassandra.allocation import allocate, own_entries, repeated_tokens, token_setting_problems
+from ringwright.manifests.cassandra.facts import Deployed, Facts, facts_of
+from ringwright.manifests.cassandra.per_node import PerNodeMap, generated_map, users_map
+from ringwright.manifests.cassandra.ports import cql_port, port_problems
+from ringwright.manifests.cassandra.seeds import endpoint_slices, seed_problems
+from ringwright.manifests.cassandra.services import ROLES, datacenter_services, shared_seed_service
+from ringwright.manifests.cassandra.site import Site
+from ringwright.manifests.objects import service_outputs
+from ringwright.model.errors import FieldPath, Problem
+from ringwright.model.findings import Findings
+from ringwright.model.objects import Key, Manifest, Wanted
+from ringwright.model.survey import Survey
+from ringwright.specs.cassandra.resolved import Datacenter, datacenters_of
+from ringwright.specs.cassandra.rules import broken_rules
+from ringwright.specs.config_map import ConfigMapSpec
+from ringwright.specs.documents import Document
+from ringwright.specs.effects import report_idle_fields
+from ringwright.specs.validation import show
+
+
+def build_cassandra(documents: list[Document[Any]], survey: Survey, blueprint: Blueprint) -> None:
+    findings = blueprint.findings
+    maps: list[Document[ConfigMapSpec]] = [document for document in documents if document.kind == "ConfigMap"]
+    resolved = [dc for document in documents if document.kind != "ConfigMap" for dc in _resolve(document, findings)]
+    deployed = Deployed(resolved, survey)
+    datacenters = [
+        dc for dc in (_with_deployed_name(dc, deployed.of(dc)) for dc in resolved) if _is_sound(dc, findings)
+    ]
+    sites = [site for cluster in _clusters(datacenters) for site in _sites(cluster, deployed, maps, survey, findings)]
+    blueprint.sites += sites
+    for site in sites:
+        for wanted in _own_objects(site):
+            if site.dc.document.only_part in ("", wanted.part):
+                blueprint.add(site.dc.document, wanted, site.dc.spec)
+        _add_outputs(site, blueprint)
+    _add_seed_services(sites, blueprint)
+    _add_users_maps(sites, maps, blueprint)
+
+
+def _resolve(document: Document[Any], findings: Findings) -> list[Datacenter]:
+    datacenters = datacenters_of(document, findings.problems)
+    report_idle_fields(document, findings, partial(_runs_nodes_at, datacenters))
+    return datacenters
+
+
+def _runs_nodes_at(datacenters: Sequence[Datacenter], path: FieldPath) -> bool:
+    """Whether a field applies to a datacenter that runs its nodes."""
+    index = path[3] if path[:3] == ("spec", "cassandra", "datacenters") else None
+    return any(dc.runs_nodes for position, dc in enumerate(datacenters) if index in (None, position))
+
+
+def _with_deployed_name(dc: Datacenter, deployed: Facts | None) -> Datacenter:
+    """Objects keep the name that they were adopted under, also once the document has lost its status."""
+    return replace(dc, name_in_objects=deployed.name_in_objects) if deployed and not dc.name_in_objects else dc
+
+
+def _is_sound(dc: Datacenter, findings: Findings) -> bool:
+    """Reports what is wrong with a datacenter, and says whether its objects can be named at all."""
+    naming = list(names.naming_problems(dc))
+    findings.problems += [
+        *broken_rules(dc),
+        *naming,
+        *port_problems(dc),
+        *seed_problems(dc),
+        *token_setting_problems(dc),
+    ]
+    if dc.document.only_part == "NodePortService" and not dc.node_port:
+        findings.problems.append(dc.problem("required", ("networking", "nodePort"), "is missing", "add it"))
+    return not naming
+
+
+def _clusters(datacenters: Sequence[Datacenter]) -> list[list[Datacenter]]:
+    clusters: dict[object, list[Datacenter]] = defaultdict(list)
+    for dc in datacenters:
+        clusters[dc.document if dc.in_k8ssandra else dc.spec.cluster_name].append(dc)
+    return list(clusters.values())
+
+
+def _sites(
+    cluster: Sequence[Datacenter],
+    deployed: Deployed,
+    maps: Sequence[Document[ConfigMapSpec]],
+    survey: Survey,
+    findings: Findings,
+) -> Iterator[Site]:
+    # Several of the smaller components, each used alone, may describe one datacenter.
+    first: dict[tuple[str, str, str], Datacenter] = {}
+    twin_of = {dc: first.setdefault((dc.context, dc.namespace, dc.name), dc) for dc in cluster}
+    distinct = list(first.values())
+    findings.problems += _shared_names(distinct)
+    before = {dc: deployed.of(dc) for dc in distinct}
+    planned = allocate(distinct, before, deployed.in_cluster(cluster[0].spec.cluster_name), survey, findings)
+    held = {}
+    for dc in cluster:
+        twin, reference = twin_of[dc], dc.spec.per_node_config_map_ref
+        if reference and dc.document.only_part in ("", "PerNodeConfig"):
+            document = next(
+                (each for each in maps if (each.namespace, each.name) == (dc.namespace, reference.name)), None
+            )
+            per_node: PerNodeMap | None = users_map(dc, reference.name, document, survey, findings)
+        else:
+            per_node = None if reference else generated_map(dc, planned[twin])
+        held[twin] = own_entries(dc, per_node.tokens if per_node else {})
+        yield Site(dc, before[twin], facts_of(dc, planned[twin], before[twin]), datacenter_services(dc), per_node)
+    findings.problems += repeated_tokens(held)
+
+
+def _shared_names(cluster: Sequence[Datacenter]) -> Iterator[Problem]:
+    seen: dict[str, Datacenter] = {}
+    for index, dc in enumerate(cluster):
+        if dc.in_k8ssandra and any(earlier.name == dc.name for earlier in cluster[:index]):
+            message = f"is {show(dc.name)}, as is an earlier datacenter's"
+            yield dc.origin.problem("duplicate-datacenter", ("metadata", "name"), message, "rename one")
+            continue
+        first = seen.setdefault(dc.cassandra_name, dc)
+        if first is not dc:
+            path = ("spec", "datacenterName") if dc.spec.datacenter_name else ("metadata", "name")
+            message = f"is {show(dc.cassandra_name)}, as is a datacenter of {dc.spec.cluster_name} in {first.origin}"
+            yield dc.origin.problem("duplicate-datacenter", path, message, "rename one, or change its clusterName")
+
+
+def _wanted(dc: Datacenter, content: Manifest, part: str, **options: Any) -> Wanted:
+    key = dc.key(content["kind"], content["metadata"]["name"])
+    return Wanted(key, content, dc.origin, datacenter=dc.name, part=part, **options)
+
+
+def _own_objects(site: Site) -> Iterator[Wanted]:
+    dc, facts = site.dc, site.facts.model_dump(by_alias=True)
+    for role, service in site.services.items():
+        if role != "seed":
+            yield _wanted(dc, service, ROLES[role][0], facts=facts if role == "all_pods" else None)
+    for endpoints in endpoint_slices(dc):
+        yield _wanted(dc, endpoints, ROLES["additional_seed"][0])
+    if site.per_node and site.per_node.manifest and not dc.spec.per_node_config_map_ref:
+        yield _wanted(dc, site.per_node.manifest, "PerNodeConfig", facts=facts)
+
+
+def _add_seed_services(sites: Sequence[Site], blueprint: Blueprint) -> None:
+    # Two clusters whose names clean to the same text stay apart here, and are then refused as duplicates.
+    sharers: dict[tuple[Key, str], list[Site]] = defaultdict(list)
+    for site in sorted(sites, key=lambda site: site.dc.name):
+        dc = site.dc
+        if dc.spec.seed_service and dc.document.only_part in ("", "SeedService"):
+            sharers[dc.key("Service", names.service(dc, "seed")), dc.spec.cluster_name].append(site)
+    for group in sharers.values():
+        wanted = _wanted(
+            group[0].dc,
+            shared_seed_service([site.services["seed"] for site in group]),
+            "SeedService",
+            ignore_labels=tuple(key for site in group[1:] for key in site.dc.spec.ignore_labels),
+            ignore_annotations=tuple(key for site in group[1:] for key in site.dc.spec.ignore_annotations),
+        )
+        blueprint.add(group[0].dc.document, wanted, group[0].dc.spec)
+
+
+def _add_users_maps(sites: Sequence[Site], maps: Sequence[Document[ConfigMapSpec]], blueprint: Blueprint) -> None:
+    added: set[Key] = set()
+    for site in sites:
+        if site.per_node and site.per_node.manifest and site.dc.spec.per_node_config_map_ref:
+            wanted = _wanted(site.dc, site.per_node.manifest, "PerNodeConfig")
+            if wanted.key not in added:
+                blueprint.add(site.dc.document, wanted, site.dc.spec)
+            added.add(wanted.key)
+    used, seen = {(key.namespace, key.name) for key in added}, set()
+    for document in maps:
+        where, named = (document.namespace, document.name), f"ConfigMap {document.namespace}/{document.name}"
+        if where in seen:
+            problem = document.origin.problem("duplicate-object", (), f"{named} is given twice", "keep one")
+            blueprint.findings.problems.append(problem)
+        elif where not in used:
+            blueprint.findings.notices.append(f"{document.origin}: skipped {named}, as no datacenter there names it")
+        seen.add(where)
+
+
+def _add_outputs(site: Site, blueprint: Blueprint) -> None:
+    dc, per_node = site.dc, site.per_node
+    outputs = service_outputs(site.services, dc.spec.cluster_domain)
+    outputs |= {
+        "cluster_name": dc.spec.cluster_name,
+        "local_datacenter": dc.cassandra_name,
+        "contact_points": [outputs["dns_names"]["cql"]],
+        "cql_port": cql_port(dc),
+        "per_node_config_map": per_node.name if per_node else None,
+        "per_node_config_hash": per_node.hash if per_node else None,
+        "per_node_config_image": dc.merge_image,
+        "tokens": {
+            pod: list(map(str, held)) for pod, held in own_entries(dc, per_node.tokens if per_node else {}).items()
+        },
+    }
+    if dc.in_k8ssandra:
+        cluster = blueprint.outputs.setdefault(dc.document, {"cluster_name": dc.spec.cluster_name, "datacenters": {}})
+        cluster["datacenters"][dc.name] = outputs
+    else:
+        blueprint.outputs[dc.document] = outputs

@@ -1,0 +1,50 @@
+"""Faults that show only once all objects are built: clashes between them, and Kubernetes' size limits."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from ringwright.manifests.node_ports import node_ports
+from ringwright.model import marks, syntax
+from ringwright.model.errors import Problem
+from ringwright.model.objects import Key, Wanted, annotations_of, labels_of
+from ringwright.specs.validation import show
+
+# Kubernetes allows 256 KiB of annotations. The rest is left for Ringwright's other marks and for other people.
+MAX_ANNOTATION_BYTES = 240 * 1024
+MAX_DATA_BYTES = 1024 * 1024
+
+
+def conflicts(objects: Sequence[Wanted]) -> Iterator[Problem]:
+    by_key: dict[Key, Wanted] = {}
+    by_port: dict[tuple[str, int], Wanted] = {}
+    for wanted in objects:
+        first = by_key.setdefault(wanted.key, wanted)
+        if first is not wanted:
+            message = f"{wanted.key} is also wanted by {first.origin}"
+            remedy = "drop one, or give them names that differ once cleaned to lower-case letters, digits and '-'"
+            yield wanted.origin.problem("duplicate-object", (), message, remedy)
+            continue
+        for port in node_ports(wanted.manifest):
+            holder = by_port.setdefault((wanted.key.context, port), wanted)
+            if holder is not wanted:
+                message = f"node port {port} of {wanted.key} is also wanted for {holder.key} by {holder.origin}"
+                yield wanted.origin.problem("node-port", (), message, "give each Service its own")
+        yield from _illegal_metadata(wanted)
+
+
+def _illegal_metadata(wanted: Wanted) -> Iterator[Problem]:
+    facts = {marks.FACTS: marks.encode(wanted.facts)} if wanted.facts else {}
+    for what, content, limit in (
+        ("annotations", {**annotations_of(wanted.manifest), **facts}, MAX_ANNOTATION_BYTES),
+        ("data", wanted.manifest.get("data") or {}, MAX_DATA_BYTES),
+    ):
+        if (size := _size(content)) > limit:
+            message = f"{wanted.key} would hold {size:,} bytes of {what}, over the limit of {limit:,}"
+            yield wanted.origin.problem("limit", (), message, "use fewer or shorter entries")
+    for key, value in labels_of(wanted.manifest).items():
+        if not (syntax.is_label_key(key) and syntax.is_label_value(value)):
+            message = f"{wanted.key} would have the illegal label {key}: {show(value)}"
+            yield wanted.origin.problem("label", (), message, "use at most 63 letters, digits, '-', '_' and '.'")
+
+
+def _size(content: Mapping[str, str]) -> int:
+    return sum(len(key) + len(value.encode()) for key, value in content.items())

@@ -1,0 +1,97 @@
+"""Kubernetes objects: how one is addressed, what is wanted of it, and how it is registered."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ringwright.model.origin import Origin
+
+Manifest = dict[str, Any]
+
+API_VERSIONS = {
+    "ConfigMap": "v1",
+    "EndpointSlice": "discovery.k8s.io/v1",
+    "NetworkPolicy": "networking.k8s.io/v1",
+    "PersistentVolumeClaim": "v1",
+    "Pod": "v1",
+    "PodDisruptionBudget": "policy/v1",
+    "Role": "rbac.authorization.k8s.io/v1",
+    "RoleBinding": "rbac.authorization.k8s.io/v1",
+    "Secret": "v1",
+    "Service": "v1",
+    "ServiceAccount": "v1",
+    "StatefulSet": "apps/v1",
+    "StorageClass": "storage.k8s.io/v1",
+    "CassandraDatacenter": "cassandra.datastax.com/v1beta1",
+    "K8ssandraCluster": "k8ssandra.io/v1alpha1",
+    "NdbCluster": "mysql.oracle.com/v1",
+    "Presto": "prestodb.io/v1alpha1",
+    "VerrazzanoMonitoringInstance": "verrazzano.io/v1",
+}
+
+# Starts a key's context where the cluster is known only by the name of the caller's provider.
+BY_PROVIDER = "provider:"
+
+
+class Key(NamedTuple):
+    """One object in one cluster. An empty context is the kubeconfig's current one."""
+
+    context: str
+    namespace: str
+    kind: str
+    name: str
+
+    @property
+    def child_name(self) -> str:
+        """The object's name in Pulumi's state. It leaves out the component, which is then free to be renamed."""
+        return "/".join(filter(None, (self.context.replace("::", ":"), self.namespace, self.name)))
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.namespace}/{self.name}" + (f" in {self.context}" if self.context else "")
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """An object that a document asks for."""
+
+    key: Key
+    manifest: Manifest
+    origin: Origin
+    # The datacenter and the smaller component that the object is filed under, if any.
+    datacenter: str = ""
+    part: str = ""
+    after: tuple[Key, ...] = ()
+    # Settings to remember on the live object, so that later edits can be compared with them.
+    facts: Mapping[str, Any] | None = None
+    ignore_labels: tuple[str, ...] = ()
+    ignore_annotations: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    protect: bool = False
+
+
+@dataclass(frozen=True)
+class Claim:
+    """How one wanted object is registered with the engine."""
+
+    manifest: Manifest
+    import_id: str | None = None
+    ignore: list[str] = field(default_factory=list)
+    former_urn: str | None = None
+    replace: bool = False
+
+
+def dig(value: Any, *path: str) -> Any:
+    """The value at a path of mapping keys, or None where the path ends early."""
+    for step in path:
+        if not isinstance(value, Mapping):
+            return None
+        value = value.get(step)
+    return value
+
+
+def labels_of(manifest: Manifest) -> Mapping[str, str]:
+    return manifest["metadata"].get("labels") or {}
+
+
+def annotations_of(manifest: Manifest) -> Mapping[str, str]:
+    return manifest["metadata"].get("annotations") or {}

@@ -1,0 +1,1 @@
+"""Reading documents, and the models that validate them."""
