@@ -1,5 +1,6 @@
 """What Pulumi tells a datacenter's agents: the plan, which they follow live, and the configuration, read at a start."""
 
+import functools
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -60,7 +61,7 @@ class Plan(Document):
     def pods(self) -> list[str]:
         return [pod for rack in self.racks for pod in rack.pods]
 
-    @property
+    @functools.cached_property
     def digest(self) -> str:
         return digest(encode(self))
 

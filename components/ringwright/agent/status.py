@@ -53,6 +53,10 @@ class Node(Part):
     owns: float | None = None  # percent of the token range that it replicates, going by system_auth
     run: str = ""  # that node's Status.run, if it was already serving before this view was taken
 
+    @property
+    def serves(self) -> bool:
+        return self.up and self.state == NodeState.NORMAL
+
 
 @dataclass(frozen=True, kw_only=True)
 class View(Part):

@@ -1,0 +1,217 @@
+"""The agent's loop: observe, decide, act, report."""
+
+import functools
+import secrets
+import threading
+import time
+from dataclasses import replace
+from typing import assert_never
+
+from . import conf, facts, jobs, network, seeds, watcher
+from .admin import Admin
+from .cluster import Cluster, Reading
+from .decide import decide, is_ready, is_seed, report
+from .disk import Volume
+from .facts import Action, Disk, Facts
+from .kube import Api, ApiError
+from .nodetool import Nodetool, NodetoolError
+from .pod import Pod, log
+from .server import Server
+from .status import DiskState, Status, Step
+from .supervisor import Supervisor
+
+_QUIET_PAUSE = 5.0
+_QUIET_PEERS = 60.0  # how often a quiet agent reads its peers' pods
+_PODS_A_SECOND = 6  # what one agent asks of the API server, at most, while it waits
+
+
+class Agent:
+    def __init__(self, pod: Pod, api: Api) -> None:
+        self._pod = pod
+        self._woken = threading.Event()
+        self._cluster = Cluster(pod, api)
+        self._nodetool = Nodetool(pod.conf_dir)
+        self._cassandra = Supervisor(pod, self._nodetool, self._woken.set)
+        self._jobs = jobs.Jobs(self._woken.set)
+        self._volume: Volume | None = None
+        self._disk = Disk(DiskState.UNREADABLE, problem="it has not been read")
+        self._address = self._attempt = ""
+        self._status = Status(step=Step.WAITING, disk=DiskState.UNREADABLE)
+        self._ready = self._quiet = self._stopping = False
+        self._changed = self._peers_read = 0.0
+
+    def is_ready(self) -> bool:
+        server = self._cassandra.server
+        return self._ready and not self._stopping and server is not None and server.serves_cql()
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._woken.set()
+
+    def run(self) -> None:
+        while not self._stopping:
+            woken = self._woken.is_set()
+            self._woken.clear()
+            try:
+                pause = self.tick(woken)
+            except Exception as error:
+                # Ending here would take a serving Cassandra down with it.
+                log.exception("the agent failed, and will try again")
+                self._publish(replace(self._status, waiting=f"the agent failed: {error}"), seed=False)
+                pause = _QUIET_PAUSE
+            if not self._stopping:
+                self._woken.wait(pause)
+        self._stop_cassandra()
+
+    def tick(self, woken: bool = False) -> float:
+        """One round. Returns the seconds until the next."""
+        peers = woken or not self._quiet or time.monotonic() - self._peers_read > _QUIET_PEERS
+        reading = self._cluster.read(peers=peers)
+        if peers:
+            self._peers_read = time.monotonic()
+        f = self._observe(reading)
+        decision = decide(f)
+        self._ready = is_ready(f) and decision.step != Step.BLOCKED
+        status, acted = self._cassandra.explain(report(f, decision)), False
+        try:
+            if decision.action and not self._stopping:
+                acted = self._act(decision.action, f, reading)
+            if not acted and self._cassandra.view_is_current and (addresses := seeds.to_reload(f)):
+                self._cassandra.reseed(addresses)
+        except (ApiError, NodetoolError, OSError) as error:
+            status = replace(status, waiting=f"{status.waiting or status.step}, but: {error}")
+        self._publish(status, seed=is_seed(f))
+        idle = decision == facts.Decision(Step.SERVING) and self._cassandra.calm
+        self._quiet = idle and f.record is not None and f.record.turn is None
+        if acted:
+            return 0.05
+        # Slow down through a long wait, such as another node's join.
+        lull = min(_QUIET_PAUSE, (time.monotonic() - self._changed) / 30)
+        return _QUIET_PAUSE if self._quiet else max(1, lull, len(f.plan.pods) / _PODS_A_SECOND)
+
+    def _observe(self, reading: Reading) -> Facts:
+        pod, plan, record = self._pod, reading.plan, reading.record
+        busy, outcomes = self._jobs.state()
+        if self._cassandra.has_exited():
+            self._attempt = ""
+        if self._cassandra.server is None:  # a running Cassandra keeps the folders and ports that it started with
+            settings = conf.base_settings(pod, plan, reading.own_config or reading.config)
+            self._volume = Volume(pod.data_dir, settings)
+            self._address = network.address(pod.broadcast_ip(plan), int(settings["storage_port"]))
+        self._read_disk()
+
+        def occasion(server: Server) -> watcher.Occasion:
+            return watcher.Occasion(
+                turn=record.turn.id if record and record.turn else "",
+                serving=watcher.serving(reading.peers),
+                ring_changes=server.ring_changes,
+                founders=server.launch.founders if self._disk.state == DiskState.FOUNDER else 0,
+                replicas=record.datacenter(plan.datacenter).auth_replicas if record else 0,
+            )
+
+        node = self._cassandra.look(occasion, self._disk.state)
+        searching = self._disk.state == DiskState.MEMBER and seeds.wanted(plan, node)
+        return Facts(
+            pod=pod.name,
+            address=self._address,
+            plan=plan,
+            config=reading.config,
+            disk=self._disk,
+            node=node,
+            record=record,
+            record_problem=reading.problem,
+            peers=reading.peers,
+            resolved=self._resolve(reading) if searching else (),
+            fresh=secrets.token_hex(6),
+            attempt=self._attempt,
+            busy=busy,
+            outcomes=outcomes,
+        )
+
+    def _read_disk(self) -> None:
+        if self._volume:
+            disk = self._volume.read()
+            # Under a running Cassandra, compaction can take a file away in the middle of a read.
+            if self._cassandra.server is None or disk.state not in (DiskState.UNREADABLE, DiskState.EMPTY):
+                self._disk = disk
+
+    def _resolve(self, reading: Reading) -> tuple[str, ...]:
+        plan, own_port = reading.plan, network.split(self._address)[1]
+        ports = {source.host: source.storage_port for source in plan.seeds}
+        if not reading.peers:  # DNS lags behind the API, so it is only the fallback
+            ports[f"{plan.all_pods_service}.{self._pod.namespace}.svc.{plan.cluster_domain}"] = own_port
+        found = [(ip, own_port) for ip in reading.silent_ips]
+        found += [(ip, ports[host]) for host, ips in sorted(network.resolve(ports).items()) for ip in ips]
+        return tuple(network.address(ip, port) for ip, port in found if (ip, port) != (self._pod.ip, own_port))
+
+    def _act(self, action: Action, f: Facts, reading: Reading) -> bool:
+        """Whether something changed that is worth another round at once."""
+        assert self._volume
+        match action:
+            case facts.Write(record, consumes):
+                if record.turn and record.turn.id == f.fresh:
+                    self._attempt = f.fresh  # first, since a write with no answer may have been made
+                if self._cluster.write(reading, record) and consumes:
+                    self._jobs.forget(consumes)
+            case facts.Mark(note, discard):
+                if discard:
+                    self._volume.discard_founding()
+                self._volume.mark(note)
+            case facts.Start(launch):
+                return self._start(launch, reading, self._volume)
+            case facts.Stop():
+                self._stop_cassandra()
+            case facts.Relocate():
+                self._relocate(reading)
+            case facts.Run(job):
+                server = self._cassandra.server
+                admin = Admin(self._pod, f.plan, server.native if server else ("", 0), self._nodetool)
+                work = functools.partial(jobs.perform, job, self._pod, f.plan, admin, self._nodetool, self._volume)
+                self._jobs.ask(job, work)
+                return False
+            case _:
+                assert_never(action)
+        return True
+
+    def _start(self, launch: facts.Launch, reading: Reading, volume: Volume) -> bool:
+        if self._cassandra.pausing:
+            return False
+        if self._cassandra.needs_another_address and self._can_move(reading) and reading.peers:
+            self._relocate(reading)
+            return False
+        if reading.own_config is None:
+            raise OSError(f"the mounted configuration is not this pod's; {reading.problem}")
+        self._cluster.pin(reading.own_config)
+        self._cassandra.start(reading.plan, reading.own_config, launch, volume)
+        return True
+
+    def _can_move(self, reading: Reading) -> bool:
+        return self._pod.broadcast_ip(reading.plan) != self._pod.host_ip
+
+    def _relocate(self, reading: Reading) -> None:
+        if not self._can_move(reading):
+            raise OSError("that is the host's address, so the pod must move to another host")
+        log.warning("deleting this pod to get another address than %s", self._address)
+        self._cluster.delete_pod()
+
+    def _stop_cassandra(self) -> None:
+        self._ready, self._attempt = False, ""
+        self._publish(replace(self._status, step=Step.STOPPING, waiting="", view=None), seed=False)
+        self._read_disk()
+        self._cassandra.stop(self._disk.state)
+
+    def _publish(self, status: Status, *, seed: bool) -> None:
+        old, self._status = self._status, status
+        if status != old:
+            self._changed = time.monotonic()
+        if (status.step, status.waiting, status.pending) != (old.step, old.waiting, old.pending):
+            log.info("%s", ": ".join(filter(None, dict.fromkeys((status.step, status.waiting or status.pending)))))
+        if status.view and (summary := _summary(status)) != _summary(old):
+            log.info("sees %s", summary)
+        self._cluster.publish(status, seed=seed)
+
+
+def _summary(status: Status) -> str:
+    nodes = status.view.nodes if status.view else ()
+    odd = [f"{n.host_id} at {n.address} {'up' if n.up else 'down'}, {n.state}" for n in nodes if not n.serves]
+    return "; ".join([f"{len(nodes) - len(odd)} of {len(nodes)} nodes up and normal", *odd])
