@@ -1,0 +1,62 @@
+"""Plans and facts for the agent's tests."""
+
+from dataclasses import replace
+
+from ringwright.agent.facts import Disk, Facts, Launch, Mode, Running
+from ringwright.agent.plan import Config, Plan, Rack
+from ringwright.agent.record import Member, Record
+from ringwright.agent.status import DiskState, Node, Status, Step, View
+
+SETTINGS = {"num_tokens": 4, "partitioner": "org.apache.cassandra.dht.Murmur3Partitioner"}
+CONFIG = Config(files={"cassandra.yaml": SETTINGS})
+
+
+def make_plan(*sizes, **changes):
+    """Racks a, b, c and so on, whose pods are a-0, a-1, b-0."""
+    racks = tuple(
+        Rack(name=n, stateful_set=n, size=size, seed_quota=1) for n, size in zip("abcde", sizes, strict=False)
+    )
+    plan = Plan(cluster="orders", datacenter="dc1", racks=racks, record="ring", all_pods_service="all", may_found=True)
+    return replace(plan, **changes)
+
+
+def node(pod, **changes):
+    found = Node(host_id=f"id-{pod}", address=f"{pod}:7000", datacenter="dc1", rack=pod[0], up=True)
+    return replace(found, **changes)
+
+
+def view(*nodes, turn="", free_bytes=2**40):
+    return View(nodes=tuple(node(n) if isinstance(n, str) else n for n in nodes), turn=turn, free_bytes=free_bytes)
+
+
+def serving(pod, seen):
+    return Status(step=Step.SERVING, disk=DiskState.MEMBER, host_id=f"id-{pod}", address=f"{pod}:7000", view=seen)
+
+
+def members(*pods, **changes):
+    return Record(members={pod: Member(host_id=f"id-{pod}", datacenter="dc1") for pod in pods}, **changes)
+
+
+def empty_node(pod, plan, record, peers=None, **changes):
+    facts = Facts(
+        pod=pod,
+        address=f"{pod}:7000",
+        plan=plan,
+        config=CONFIG,
+        disk=Disk(DiskState.EMPTY),
+        node=None,
+        record=record,
+        peers={pod: Status(step=Step.WAITING)} | (peers or {}),
+        fresh="fresh",
+    )
+    return replace(facts, **changes)
+
+
+def member(pod, plan, record, seen=None, **changes):
+    """A serving member of a ring in which every node of the view reports that view."""
+    seen = seen or view(*plan.pods)
+    peers = {n.host_id[3:]: serving(n.host_id[3:], seen) for n in seen.nodes if n.datacenter == plan.datacenter}
+    running = Running(Launch(Mode.MEMBER, (f"{pod}:7000",)), "run", True, seen)
+    return replace(
+        empty_node(pod, plan, record, peers, disk=Disk(DiskState.MEMBER, f"id-{pod}"), node=running), **changes
+    )

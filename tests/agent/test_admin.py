@@ -1,0 +1,98 @@
+"""Which statements each state of system_auth leads to."""
+
+import pytest
+
+from ringwright.agent import admin
+from ringwright.agent.cql import CqlError, Login, LoginRefused
+from ringwright.agent.facts import TendAuth
+from ringwright.agent.nodetool import Description
+from ringwright.agent.plan import User
+from tests.agent.builders import make_plan, node
+
+ADMIN = Login("admin", "s3cret")
+
+
+class Ring:
+    """Stands for both nodetool and the CQL sessions."""
+
+    def __init__(self, auth, datacenters, logins):
+        self.auth, self.datacenters, self.logins, self.statements = auth, datacenters, logins, []
+
+    def describe(self):
+        return Description({"system_auth": self.auth}, agreed=True)
+
+    def status(self):
+        return tuple(node("a-0", datacenter=name) for name in self.datacenters)
+
+    def run(self, *arguments):
+        return ""
+
+    def connect(self, host, port, login):
+        if login not in self.logins:
+            raise LoginRefused("incorrect")
+        return self
+
+    def execute(self, statement, consistency=None, secret=""):
+        if not statement.startswith("SELECT"):
+            self.statements.append(statement)
+        return []
+
+    def close(self):
+        pass
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        pass
+
+
+@pytest.fixture
+def ring_with(pod, monkeypatch):
+    def make(auth, datacenters=("dc1",), logins=(ADMIN,), superuser=ADMIN):
+        for folder, login in [(pod.superuser_dir, superuser), (pod.users_dir / "app", Login("o'neil", "pw"))]:
+            folder.mkdir(exist_ok=True)
+            (folder / "username").write_text(login.username)
+            (folder / "password").write_text(login.password)
+        ring = Ring(auth, datacenters, logins)
+        monkeypatch.setattr(admin, "Session", ring.connect)
+        return ring, admin.Admin(pod, make_plan(3, users=(User(secret="app"),)), ("", 0), ring)
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("auth", "datacenters", "repaired", "replication"),
+    [
+        ({"dc1": 1}, ["dc1"], 1, "'dc1': 2"),
+        ({"replication_factor": 1}, ["dc1"], 1, "'dc1': 2"),
+        ({"dc0": 3}, ["dc0", "dc1", "dc2"], 0, "'dc0': 3, 'dc1': 1, 'dc2': 1"),
+    ],
+)
+def test_replicas_are_added_one_at_a_time(ring_with, auth, datacenters, repaired, replication):
+    ring, tending = ring_with(auth, datacenters)
+    assert tending.tend(TendAuth(repaired, 3, "")) == (repaired + 1, "")
+    assert [statement.partition("Strategy', ")[2] for statement in ring.statements] == [replication + "}"]
+
+
+def test_a_step_that_a_crash_left_unrepaired_is_reported_with_no_login(ring_with):
+    ring, tending = ring_with({"dc1": 2}, logins=())
+    assert (tending.tend(TendAuth(1, 3, "")), ring.statements) == ((2, ""), [])
+
+
+def test_an_adopted_ring_keeps_its_passwords_and_an_unsafe_strategy(ring_with):
+    ring, tending = ring_with({"replication_factor": 2}, logins=(ADMIN, admin.DEFAULT))
+    _, warning = tending.tend(TendAuth(0, 3, ""))
+    assert "SimpleStrategy" in warning
+    assert "cassandra/cassandra works" in warning
+    assert ring.statements == [
+        "CREATE ROLE IF NOT EXISTS 'o''neil' WITH PASSWORD = 'pw' AND LOGIN = true",
+        "ALTER ROLE 'o''neil' WITH SUPERUSER = False",
+    ]
+
+
+@pytest.mark.parametrize(("superuser", "why"), [(ADMIN, "still works"), (admin.DEFAULT, "another password")])
+def test_a_founding_does_not_open_while_the_default_login_works(ring_with, superuser, why):
+    _, securing = ring_with({"replication_factor": 3}, logins=(ADMIN, admin.DEFAULT), superuser=superuser)
+    with pytest.raises(CqlError, match=why):
+        securing.secure_founding(3)
