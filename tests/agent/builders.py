@@ -1,6 +1,8 @@
 """Plans and facts for the agent's tests."""
 
+import tarfile
 from dataclasses import replace
+from pathlib import Path
 
 from ringwright.agent.facts import Disk, Facts, Launch, Mode, Running
 from ringwright.agent.plan import Config, Plan, Rack
@@ -60,3 +62,14 @@ def member(pod, plan, record, seen=None, **changes):
     return replace(
         empty_node(pod, plan, record, peers, disk=Disk(DiskState.MEMBER, f"id-{pod}"), node=running), **changes
     )
+
+
+def unpack(name, root):
+    """Put a real node's system.local on a volume, and return the table's folder."""
+    table = root / "data" / "system" / "local-7ad54392bcdd35a684174e047860b377"
+    table.mkdir(parents=True)
+    with tarfile.open(Path(__file__).with_name("system_local.tar.xz")) as archive:
+        for entry in archive:
+            if entry.name.startswith(f"{name}/"):
+                (table / Path(entry.name).name).write_bytes(archive.extractfile(entry).read())
+    return table

@@ -81,8 +81,9 @@ class Agent:
         except (ApiError, NodetoolError, OSError) as error:
             status = replace(status, waiting=f"{status.waiting or status.step}, but: {error}")
         self._publish(status, seed=is_seed(f))
-        idle = decision == facts.Decision(Step.SERVING) and self._cassandra.calm
-        self._quiet = idle and f.record is not None and f.record.turn is None
+        # Gossip shows a peer up before it serves, and a rolling restart waits for the view that follows that.
+        all_serve = len(watcher.serving(f.peers)) == len(f.peers)
+        self._quiet = decision == facts.Decision(Step.SERVING) and self._cassandra.calm and all_serve
         if acted:
             return 0.05
         # Slow down through a long wait, such as another node's join.

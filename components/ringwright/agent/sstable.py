@@ -19,8 +19,8 @@ class Corrupt(ValueError):
 
 
 class _Reader:
-    def __init__(self, data: bytes, at: int = 0) -> None:
-        self.data, self.at = data, at
+    def __init__(self, data: bytes) -> None:
+        self.data, self.at = data, 0
 
     def take(self, count: int) -> bytes:
         if not 0 <= count <= len(self.data) - self.at:
@@ -114,7 +114,8 @@ def _header(statistics: bytes) -> tuple[int, list[tuple[str, str]]]:
     offsets = dict(struct.iter_unpack(">II", contents.take(8 * count)))
     if _HEADER_COMPONENT not in offsets:
         raise Corrupt("its statistics have no header")
-    header = _Reader(statistics, offsets[_HEADER_COMPONENT])
+    start = offsets[_HEADER_COMPONENT]
+    header = _Reader(_checked(statistics[start : min((at for at in offsets.values() if at > start), default=None)]))
     base_time = header.vint()
     header.vint(), header.vint(), header.sized()  # the least deletion time and TTL, and the key's type
     if header.vint() or header.vint():
@@ -135,13 +136,19 @@ def _uncompressed(path: Path) -> bytes:
         info.take(info.number(2))
     _, stored_plain_from, _ = info.number(4), info.number(4), info.number(8)
     offsets = [info.number(8) for _ in range(info.number(4))]
+    if not offsets:
+        raise Corrupt("it has no chunks")
     plain = b""
-    for start, end in zip(offsets, [*offsets[1:], len(data)], strict=False):
-        chunk = data[start : end - 4]
-        if not chunk or zlib.crc32(chunk) != int.from_bytes(data[end - 4 : end]):
-            raise Corrupt("a checksum is wrong")
+    for start, end in zip(offsets, [*offsets[1:], len(data)], strict=True):
+        chunk = _checked(data[start:end])
         plain += chunk if compressor == "NoopCompressor" or len(chunk) >= stored_plain_from else _lz4(chunk[4:])
     return plain
+
+
+def _checked(piece: bytes) -> bytes:
+    if len(piece) <= 4 or zlib.crc32(piece[:-4]) != int.from_bytes(piece[-4:]):
+        raise Corrupt("a checksum is wrong")
+    return piece[:-4]
 
 
 def _lz4(block: bytes) -> bytes:
