@@ -4,6 +4,9 @@ BIN := .venv/bin
 ENGINE_TESTS := tests/engine
 DRILLS := tests/drills
 
+# Every Pulumi run imports the package anew, which takes twice as long without bytecode.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo check test lint tools lock
 
 demo: tools

@@ -38,7 +38,8 @@ class Run:
     @property
     def said(self):
         """Everything that was logged, unwrapped."""
-        return "\n".join(event["diagnosticEvent"]["message"] for event in self.events if "diagnosticEvent" in event)
+        logged = [event["diagnosticEvent"] for event in self.events if "diagnosticEvent" in event]
+        return "\n".join(entry["message"] for entry in logged if entry["severity"] != "debug")
 
 
 class Project:
