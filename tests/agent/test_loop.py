@@ -14,8 +14,9 @@ from ringwright.agent import layout, probe
 from ringwright.agent.facts import AskSeeds, Describe, Outcome
 from ringwright.agent.jobs import Jobs
 from ringwright.agent.loop import Agent
+from ringwright.agent.record import Record
 from ringwright.agent.status import Status
-from tests.agent.builders import make_plan, unpack
+from tests.agent.builders import make_plan, members, node, serving, unpack, view
 from tests.agent.fake_api import FakeApi, plan_data
 
 
@@ -75,6 +76,19 @@ def test_a_crash_is_reported_with_its_cause_and_not_retried_at_once(running, tmp
     assert (status.step, status.last_lines) == ("crashed", ("Invalid yaml",))
     assert "status 3" in status.waiting
     assert (tmp_path / "starts").read_text() == "start\n"
+
+
+def test_a_joiner_does_not_start_at_an_address_that_peers_have_only_just_forgotten(pod):
+    api = FakeApi(make_plan(2))
+    api.put("configmaps", "ring", data={layout.RECORD_KEY: members("a-1").to_json()})
+    agent = Agent(pod, api)
+    ghost = node("a-0", address=f"{pod.ip}:7000", up=False, state="joining")
+    for nodes in [("a-1", ghost), *[("a-1",)] * 5]:
+        turn = Record.from_data(api.get("configmaps", "ring")["data"]).turn
+        report = serving("a-1", view(*nodes, turn=turn.id if turn else ""))
+        api.objects["pods", "a-1"]["metadata"]["annotations"] = {layout.STATUS_ANNOTATION: report.to_json()}
+        agent.tick()
+    assert "the peers ignore this address" in Status.of_pod(api.get("pods", "a-0")).waiting
 
 
 def test_the_probe_gives_only_a_code():

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from . import chores, seeds, turns
-from .facts import Decision, Facts, Launch, Mark, Mode, Note, Relocate, Running, Start, Write
+from .facts import AskSeeds, Decision, Facts, Launch, Mark, Mode, Note, Relocate, Running, Start, Write
 from .record import Member, Record, RequestState, Turn, TurnKind
 from .status import DiskState, Node, NodeState, Step, View
 
@@ -49,6 +49,15 @@ def in_progress(f: Facts, node: Running) -> Decision:
         turn = Turn(id=launch.turn, pod=f.pod, datacenter=f.plan.datacenter, kind=kind)
         action = Write(replace(record, turn=turn, founding=None))
     return Decision(step, "streaming its share of the data", action, turns.claim(launch.turn))
+
+
+def lingers_in_gossip(f: Facts) -> bool:
+    """Whether the ring still shows a joiner at this address, though none runs here."""
+    views = [status.view for status in f.peers.values() if status]
+    views += [outcome.value for job, outcome in f.outcomes.items() if isinstance(job, AskSeeds)]
+    return f.node is None and any(
+        node.address == f.address and node.state == NodeState.JOINING for view in views if view for node in view.nodes
+    )
 
 
 def _enter(f: Facts, record: Record, view: View, target: Node | None) -> Decision:

@@ -7,7 +7,7 @@ import time
 from dataclasses import replace
 from typing import assert_never
 
-from . import conf, facts, jobs, network, seeds, watcher
+from . import conf, facts, jobs, joining, network, seeds, watcher
 from .admin import Admin
 from .cluster import Cluster, Reading
 from .decide import decide, is_ready, is_seed, report
@@ -23,6 +23,8 @@ from .supervisor import Supervisor
 _QUIET_PAUSE = 5.0
 _QUIET_PEERS = 60.0  # how often a quiet agent reads its peers' pods
 _PODS_A_SECOND = 6  # what one agent asks of the API server, at most, while it waits
+# For this long after they forget a joiner, peers ignore its address, and would send it no writes while it streams.
+_QUARANTINE = 60.0
 
 
 class Agent:
@@ -38,7 +40,7 @@ class Agent:
         self._address = self._attempt = ""
         self._status = Status(step=Step.WAITING, disk=DiskState.UNREADABLE)
         self._ready = self._quiet = self._stopping = False
-        self._changed = self._peers_read = 0.0
+        self._changed = self._peers_read = self._quarantined_until = 0.0
 
     def is_ready(self) -> bool:
         server = self._cassandra.server
@@ -70,6 +72,8 @@ class Agent:
         if peers:
             self._peers_read = time.monotonic()
         f = self._observe(reading)
+        if joining.lingers_in_gossip(f):
+            self._quarantined_until = time.monotonic() + _QUARANTINE
         decision = decide(f)
         self._ready = is_ready(f) and decision.step != Step.BLOCKED
         status, acted = self._cassandra.explain(report(f, decision)), False
@@ -108,6 +112,7 @@ class Agent:
                 ring_changes=server.ring_changes,
                 founders=server.launch.founders if self._disk.state == DiskState.FOUNDER else 0,
                 replicas=record.datacenter(plan.datacenter).auth_replicas if record else 0,
+                newcomers=server.newcomers(),
             )
 
         node = self._cassandra.look(occasion, self._disk.state)
@@ -180,6 +185,8 @@ class Agent:
         if self._cassandra.needs_another_address and self._can_move(reading) and reading.peers:
             self._relocate(reading)
             return False
+        if launch.mode == facts.Mode.JOIN and time.monotonic() < self._quarantined_until:
+            raise OSError("the peers ignore this address for a minute after an interrupted join")
         if reading.own_config is None:
             raise OSError(f"the mounted configuration is not this pod's; {reading.problem}")
         self._cluster.pin(reading.own_config)

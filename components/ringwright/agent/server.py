@@ -1,6 +1,7 @@
 """One run of the Cassandra process."""
 
 import collections
+import contextlib
 import re
 import secrets
 import signal
@@ -19,6 +20,8 @@ from .pod import log
 _RING_CHANGED = re.compile(
     rb"is now (UP|DOWN|part of)|state jump|Removing (tokens|host)|FatClient|is replacing|LEAVING|Startup complete"
 )
+_NEWCOMER = re.compile(rb"Node \S*?/(\S+:\d+) is now part of the cluster")
+_NEWCOMER_PATIENCE = 180
 _STARTED = b"Startup complete"
 _ADDRESS_TAKEN = b"already exists, cancelling join"
 _STREAMING_FAILED = b"Some data streaming failed"
@@ -38,6 +41,7 @@ class Server:
         self._started = False
         self._since = time.monotonic()
         self._tail: collections.deque[str] = collections.deque(maxlen=10)
+        self._newcomers: dict[str, float] = {}
         self._wake = wake
         self._process = subprocess.Popen(
             ["cassandra", "-f"],
@@ -66,9 +70,17 @@ class Server:
         self.address_taken |= _ADDRESS_TAKEN in line
         if _STREAMING_FAILED in line:
             self.kill()  # it would stay up, half joined, until someone resumed it
+        if match := _NEWCOMER.search(line):
+            with contextlib.suppress(ValueError):
+                self._newcomers[network.address(*network.split(match[1].decode()))] = time.monotonic()
         if _RING_CHANGED.search(line):
             self.ring_changes += 1
             self._wake()
+
+    def newcomers(self) -> frozenset[str]:
+        """Addresses that gossip has lately met. Cassandra logs nothing when one of them takes its tokens."""
+        since = time.monotonic() - _NEWCOMER_PATIENCE
+        return frozenset(address for address, met in self._newcomers.copy().items() if met > since)
 
     def exit_status(self) -> int | None:
         return self._process.poll()

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from .nodetool import NodetoolError
 from .pod import log
@@ -23,6 +23,7 @@ class Occasion:
     ring_changes: int
     founders: int = 0
     replicas: int = 0  # of system_auth, which the ownership figures go by
+    newcomers: frozenset[str] = field(default=frozenset(), compare=False)  # addresses that should soon be in the view
 
 
 def serving(peers: Mapping[str, Status | None]) -> frozenset[tuple[str, str, str]]:
@@ -31,12 +32,16 @@ def serving(peers: Mapping[str, Status | None]) -> frozenset[tuple[str, str, str
 
 class Watcher:
     def __init__(
-        self, status: Callable[[], tuple[Node, ...]], free_bytes: Callable[[], int], wake: Callable[[], None]
+        self,
+        status: Callable[[], tuple[Node, ...]],
+        free_bytes: Callable[[], int],
+        wake: Callable[[], None],
+        clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self.view: View | None = None
         self.calm = False  # it shows nothing that another look would soon change
         self.current = False  # it was taken for the latest occasion
-        self._status, self._free_bytes, self._wake = status, free_bytes, wake
+        self._status, self._free_bytes, self._wake, self._clock = status, free_bytes, wake, clock
         self._occasion: Occasion | None = None
         self._looking = False
         self._looked = -float(_ROUTINE)
@@ -48,7 +53,7 @@ class Watcher:
         self.current = not changed and not self._looking
         if changed:
             self.calm = False
-        if self._looking or time.monotonic() - self._looked < pause:
+        if self._looking or self._clock() - self._looked < pause:
             return
         self._retry = _FIRST_RETRY if changed else min(2 * self._retry, _LONGEST_RETRY)
         self._occasion, self._looking = occasion, True
@@ -66,7 +71,7 @@ class Watcher:
             log.warning("cannot see the ring: %s", error)
             self.view, self.calm = None, False  # an old view would let others go ahead
         finally:
-            self._looked, self._looking = time.monotonic(), False
+            self._looked, self._looking = self._clock(), False
             self._wake()
 
 
@@ -80,6 +85,7 @@ def _is_calm(view: View, occasion: Occasion) -> bool:
     return (
         not occasion.turn
         and all(node.serves for node in view.nodes)
+        and occasion.newcomers <= {node.address for node in view.nodes}
         and len(view.nodes) >= occasion.founders
         and sum(bool(node.run) for node in view.nodes) == len(occasion.serving)
     )

@@ -1,0 +1,64 @@
+import threading
+from dataclasses import replace
+
+import pytest
+
+from ringwright.agent.nodetool import NodetoolError
+from ringwright.agent.watcher import Occasion, Watcher
+from tests.agent.builders import node
+
+NODES = (node("a-0"), node("b-0"))
+QUIET = Occasion("", frozenset((each.host_id, each.address, "run") for each in NODES), 0)
+
+
+def watch(occasion_at, status=lambda: NODES, seconds=120):
+    """The watcher after that many seconds, and the times at which it called nodetool."""
+    now, looks, done = [0], [], threading.Semaphore(0)
+
+    def look():
+        looks.append(now[0])
+        return status()
+
+    watcher = Watcher(look, lambda: 1, done.release, lambda: now[0])
+    for now[0] in range(seconds):
+        watcher.consider(occasion_at(now[0]))
+        if watcher._looking or now[0] in looks:
+            assert done.acquire(timeout=5)
+    return watcher, looks
+
+
+def test_a_settled_ring_costs_one_call_in_five_minutes():
+    assert watch(lambda _: QUIET, seconds=601)[1] == [0, 300, 600]
+
+
+@pytest.mark.parametrize(
+    ("occasion", "nodes"),
+    [
+        (QUIET, (NODES[0], node("b-0", up=False))),
+        (replace(QUIET, turn="t"), NODES),
+        (replace(QUIET, newcomers=frozenset({"c-0:7000"})), NODES),
+    ],
+)
+def test_an_unsettled_ring_is_watched_ever_less_often(occasion, nodes):
+    assert watch(lambda _: occasion, lambda: nodes)[1] == [0, 6, 18, 42, 90]
+
+
+def test_a_new_turn_is_answered_at_once():
+    watcher, looks = watch(lambda second: replace(QUIET, turn="t" if second >= 50 else ""), seconds=52)
+    assert (looks, watcher.view.turn) == ([0, 50], "t")
+
+
+def test_a_peer_at_its_old_address_is_not_credited_with_its_new_run():
+    watcher, _ = watch(lambda _: QUIET, lambda: (NODES[0], node("b-0", address="old:7000")), seconds=1)
+    assert [each.run for each in watcher.view.nodes] == ["run", ""]
+
+
+def test_a_view_that_cannot_be_renewed_is_withdrawn():
+    answers = [NODES]
+
+    def status():
+        if not answers:
+            raise NodetoolError("no JMX")
+        return answers.pop()
+
+    assert watch(lambda second: replace(QUIET, ring_changes=second // 5), status, seconds=6)[0].view is None
