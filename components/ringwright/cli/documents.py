@@ -1,5 +1,6 @@
 """`ringwright render` and `ringwright schema`, which need no cluster and no Pulumi."""
 
+import io
 import json
 import sys
 from typing import Annotated, Literal
@@ -33,7 +34,7 @@ def render(
     findings = Findings()
     raw = read_files([file for file in files if file != "-"], findings)
     if "-" in files:
-        raw += read_stream(sys.stdin.buffer, "standard input", findings)
+        raw += read_stream(sys.stdin.buffer if sys.stdin else io.BytesIO(), "standard input", findings)
     documents = parse_documents(raw, Defaults(namespace, run_nodes=run_nodes), findings)
     require_documents(documents, "standard input" if files == ("-",) else ", ".join(files), findings)
     blueprint = build(documents, Survey())

@@ -20,9 +20,15 @@ class _Dumper(_Base):
 
 
 def _text(dumper: _Dumper, text: str) -> yaml.ScalarNode:
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style=_style(text))
+
+
+def _style(text: str) -> str | None:
+    # Parsers disagree on tabs and on Unicode's line breaks unless they are escaped.
+    if "\n" in text.strip("\n") and text.replace("\n", "").isprintable():
+        return "|"
     # PyYAML quotes what it would misread itself, but `y` and `1e3` are not text to kubectl either.
-    style = '"' if resolve(text) != text else "|" if "\n" in text.strip("\n") else None
-    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style=style)
+    return None if text.isprintable() and resolve(text) == text else '"'
 
 
 _Dumper.add_representer(str, _text)

@@ -34,6 +34,10 @@ def is_label_key(text: str) -> bool:
     return name != "" and is_label_value(name) and (not slash or is_subdomain(prefix))
 
 
+def is_annotation_key(text: str) -> bool:
+    return text.isascii() and is_label_key(text.lower())
+
+
 def quantity(value: object) -> Decimal | None:
     """The amount in `500m`, `1.5Gi` or `2`; None for anything that is no quantity."""
     match = _QUANTITY.fullmatch(str(value))

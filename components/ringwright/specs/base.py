@@ -38,10 +38,12 @@ class Model(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _without_nulls(cls, value: Any) -> Any:
-        # Kubernetes reads a field that is null, such as an empty block, as absent.
-        if isinstance(value, Mapping):
-            return {key: item for key, item in value.items() if item is not None}
-        return value
+        # Kubernetes reads a field that is null, such as an empty block, as absent. An unknown one stays, to be
+        # refused: `{enabled:true}` is the key "enabled:true" with a null value.
+        if not isinstance(value, Mapping) or all(item is not None for item in value.values()):
+            return value
+        known = {spelt for name, field in cls.model_fields.items() for spelt in (name, field.alias)}
+        return {key: item for key, item in value.items() if item is not None or key not in known}
 
     def given(self, without: str = "") -> dict[str, Any]:
         """The fields that were given, as plain data in the document's spelling."""

@@ -1,6 +1,7 @@
 """Raw documents to validated ones."""
 
 import difflib
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Generic, TypeVar
@@ -60,6 +61,9 @@ class Document(Generic[S_co]):
     only_part: str = ""
     # Per-node maps that the program makes itself, by name. None stands for data that a preview does not know yet.
     known_maps: Mapping[str, Mapping[str, str] | None] = field(default_factory=dict)
+    # The names of refused fields and of the blocks around them. `spec` has defaults in their place, which a rule
+    # must not blame: the user wrote something else.
+    refused_fields: frozenset[str | int] = frozenset()
 
     @property
     def adopt(self) -> bool:
@@ -153,14 +157,22 @@ def _kind(data: Any, origin: Origin, findings: Findings) -> str | None:
             "kind", (), "is not a Kubernetes document", "write a mapping with kind, metadata and spec"
         )
     elif not isinstance(kind, str) or not kind:
-        problem = origin.problem("kind", ("kind",), "is missing", f"use one of {', '.join(SPECS)}")
-    elif kind not in SPECS and difflib.get_close_matches(kind.lower(), [known.lower() for known in SPECS], cutoff=0.83):
-        # Skipping a misspelt kind would delete its objects.
+        message = "is missing" if kind in (None, "") else f"is {show(kind)}, which is not a kind"
+        problem = origin.problem("kind", ("kind",), message, f"use one of {', '.join(SPECS)}")
+    elif kind == "List":
+        problem = origin.problem("kind", ("items",), "is missing or is not a list", "put `- ` before each document")
+    elif kind not in SPECS and _is_misspelt(kind, data.get("apiVersion")):
         problem = origin.problem("kind", ("kind",), f"is {show(kind)}, which is not a known kind", nearest(kind, SPECS))
     else:
         return kind
     findings.problems.append(problem)
     return None
+
+
+def _is_misspelt(kind: str, api_version: Any) -> bool:
+    """Skipping a misspelt kind would delete its objects. Other operators' kinds, such as TidbCluster, come close."""
+    candidates = [known.lower() for known in SPECS if api_version in (None, "", API_VERSIONS[known])]
+    return bool(difflib.get_close_matches(unicodedata.normalize("NFKC", kind).lower().strip(), candidates, cutoff=0.83))
 
 
 def _parse(
@@ -186,7 +198,8 @@ def _parse(
         return None
     meta = envelope.metadata
     namespace = meta.namespace or defaults.namespace
-    return Document(kind, meta.name, namespace, spec, origin, meta.labels, meta.annotations, envelope.status, defaults)
+    valid = Document(kind, meta.name, namespace, spec, origin, meta.labels, meta.annotations, envelope.status, defaults)
+    return replace(valid, refused_fields=frozenset(step for fault in faults for step in fault.path))
 
 
 def _per_node_map_names(spec: Spec) -> Iterator[str]:

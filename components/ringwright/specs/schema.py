@@ -18,6 +18,9 @@ class _Generator(GenerateJsonSchema):
     def int_schema(self, schema: Any) -> JsonSchemaValue:
         return {**super().int_schema(schema), "type": ["integer", "string"], "pattern": "^[-+]?[0-9]+$"}
 
+    def bool_schema(self, schema: Any) -> JsonSchemaValue:
+        return {"type": ["boolean", "string"], "pattern": "^([Tt]rue|TRUE|[Ff]alse|FALSE)$"}
+
     def str_schema(self, schema: Any) -> JsonSchemaValue:
         return {"type": ["string", "number", "boolean"]}
 
@@ -29,9 +32,18 @@ class _Generator(GenerateJsonSchema):
             notes = [f"It {mark.value}." for mark in field.metadata if isinstance(mark, Effect)]
             if description := " ".join(filter(None, [field.description, *notes])):
                 entry["description"] = description
-            if not field.is_required() and "type" in entry and "enum" not in entry:
-                entry["type"] = [*([entry["type"]] if isinstance(entry["type"], str) else entry["type"]), "null"]
+            if not field.is_required():
+                _allow_null(entry)
         return result
+
+
+def _allow_null(entry: JsonSchemaValue) -> None:
+    if "$ref" in entry:
+        entry["anyOf"] = [{"$ref": entry.pop("$ref")}, {"type": "null"}]
+    if "enum" in entry:
+        entry["enum"] = [*entry["enum"], None]
+    if "type" in entry:
+        entry["type"] = [*([entry["type"]] if isinstance(entry["type"], str) else entry["type"]), "null"]
 
 
 def document_schema() -> dict[str, Any]:

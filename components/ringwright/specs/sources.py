@@ -2,6 +2,7 @@
 
 import codecs
 import glob
+import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -28,7 +29,7 @@ RawDocument = tuple[Any, Origin]
 
 def read_files(patterns: Iterable[str], findings: Findings) -> list[RawDocument]:
     """The documents in the named files, folders and globs. A file that is named twice is read once."""
-    paths: dict[Path, Path] = {}
+    paths: dict[str, Path] = {}
     for pattern in patterns:
         try:
             matches = list(_expand(pattern))
@@ -40,7 +41,8 @@ def read_files(patterns: Iterable[str], findings: Findings) -> list[RawDocument]
             remedy = "correct the path; going on without it would delete the objects that it describes"
             findings.problems.append(Problem("no-file", message, remedy, file=pattern or '""'))
         for path in matches:
-            paths.setdefault(path.resolve(), path)
+            # Unlike Path.resolve, this leaves a loop of links for `open` to report.
+            paths.setdefault(os.path.realpath(path), path)
     documents = []
     for path in paths.values():
         try:
@@ -57,19 +59,25 @@ def read_stream(stream: BinaryIO, name: str, findings: Findings) -> list[RawDocu
     except Refused as refusal:
         findings.problems += refusal.problems
         return []
+    except OSError as error:
+        findings.problems.append(_unreadable(name, error))
+        return []
     if not documents:
         findings.notices.append(f"{name}: holds no documents")
     return [(document, Origin(name, document)) for document in documents]
 
 
 def _unreadable(file: str, error: OSError) -> Problem:
-    return Problem("no-file", f"cannot be read: {error.strerror}", "check the path and its permissions", file=file)
+    return Problem(
+        "no-file", f"cannot be read: {error.strerror or error}", "check the path and its permissions", file=file
+    )
 
 
 def _expand(pattern: str) -> Iterator[Path]:
     if not pattern:
         return
-    literal = Path(pattern).expanduser()
+    # Path.expanduser raises when `~name` is no user's.
+    literal = Path(os.path.expanduser(pattern))  # noqa: PTH111
     # Path.glob takes no absolute pattern.
     matches = [literal] if literal.exists() else map(Path, sorted(glob.glob(str(literal), recursive=True)))  # noqa: PTH207
     for match in matches:

@@ -110,7 +110,7 @@ LabelKey = Annotated[Text, must(syntax.is_label_key, "is not a label key", _KEY_
 LabelValue = Annotated[Text, must(syntax.is_label_value, "is not a label value", f"use {_LABEL_RULE}")]
 AnnotationKey = Annotated[
     Text,
-    must(lambda key: key.isascii() and syntax.is_label_key(key.lower()), "is not an annotation key", _KEY_RULE),
+    must(syntax.is_annotation_key, "is not an annotation key", _KEY_RULE),
     must(lambda key: not key.startswith(marks.PREFIX), "is reserved for Ringwright's own marks", "use another prefix"),
 ]
 Labels = dict[LabelKey, LabelValue]

@@ -16,6 +16,8 @@ from ringwright.specs.types import Invalid
 
 M = TypeVar("M", bound=BaseModel)
 
+MAX_PROBLEMS = 100
+
 _SECRET_FIELD = re.compile("password|passphrase", re.IGNORECASE)
 _SHAPES = {
     "dict_type": ("is not a mapping", "write `key: value` pairs, indented under it"),
@@ -37,6 +39,8 @@ def validate(
         return model.model_validate(data, by_name=snake_case), []
     except ValidationError as error:
         problems = problems_in(error, model, origin, prefix)
+        if error.error_count() > MAX_PROBLEMS:
+            return None, problems
         for details in error.errors():
             data = _without(data, _path(details))
     try:
@@ -47,14 +51,17 @@ def validate(
 
 def problems_in(error: ValidationError, model: type[BaseModel], origin: Origin, prefix: FieldPath) -> list[Problem]:
     problems = []
-    for details in error.errors():
+    for details in error.errors()[:MAX_PROBLEMS]:
         rule, message, remedy = _wording(details, model)
         problems.append(origin.problem(rule, (*prefix, *_path(details)), message, remedy))
+    if (more := error.error_count() - MAX_PROBLEMS) > 0:
+        problems.append(origin.problem("limit", prefix, f"has {more:,} more problems", "mend these first"))
     return problems
 
 
 def nearest(name: str, known: Iterable[str]) -> str:
     """A way out for a name that is not among the known ones."""
+    name = name[:100]
     by_folded = {candidate.lower(): candidate for candidate in known}
     close = difflib.get_close_matches(name.lower().strip(), by_folded, n=1, cutoff=0.6)
     if close:
@@ -84,6 +91,8 @@ def _wording(details: ErrorDetails, model: type[BaseModel]) -> tuple[str, str, s
     kind, context, path = details["type"], details.get("ctx", {}), _path(details)
     if kind == "missing":
         return "required", "is missing", "add it"
+    if kind == "extra_forbidden" and ":" in str(path[-1]):
+        return "unknown-field", "is not a known field", "put a space after the colon"
     if kind == "extra_forbidden":
         return "unknown-field", "is not a known field", nearest(str(path[-1]), _field_names(model, path[:-1]))
     if isinstance(context.get("error"), Invalid):

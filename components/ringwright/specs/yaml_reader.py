@@ -17,19 +17,30 @@ from ringwright.specs.scalars import Plain, resolve
 
 MAX_DEPTH = 100
 MAX_ALIASED_NODES = 1_000_000
+# Long text counts as several nodes, or a few aliases of it could stand for gigabytes.
+CHARACTERS_A_NODE = 100
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _TEXT_TAGS = {"!", f"{_STANDARD_TAG}str", f"{_STANDARD_TAG}timestamp"}
 _RESOLVED_TAGS = {f"{_STANDARD_TAG}{name}" for name in ("int", "float", "bool", "null", "map", "seq", "merge")}
 _ESCAPED_PAIR = re.compile(r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
+_JSON_START = re.compile(r'[\s\[]*\{\s*"')
+# YAML takes these for line breaks, or refuses them.
+_RAW_ONLY_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+_TOO_DEEP = (f"is nested more than {MAX_DEPTH} deep", "flatten it")
+_CAUSES = (
+    (r"^[ -]*\t", "is indented with a tab", "indent with spaces"),
+    (r"\{\{", "looks like a template, not YAML", "render it first, for example with `helm template`"),
+    (r"^```", "holds a Markdown fence", "remove the lines with ```"),
+    (r"^(<{7}|={7}|>{7})", "holds a merge conflict", "resolve it"),
+)
 
 
 def read_yaml(text: str, file: str) -> list[Any]:
     """The documents in a stream, without the empty ones. Raises `Refused`."""
-    if text.lstrip().startswith("{"):
-        # JSON writes a character beyond 16 bits as two escapes, which YAML does not allow.
-        text = _ESCAPED_PAIR.sub(lambda m: m[0] if m[0] == "\\\\" else json.loads(f'"{m[0]}"'), text)
+    if _JSON_START.match(text):
+        text = _json_as_yaml(text)
     composer = _Composer(yaml.parse(text, Loader=_LOADER), file)
     try:
         documents = list(composer.documents())
@@ -40,19 +51,34 @@ def read_yaml(text: str, file: str) -> list[Any]:
     return [document for document in documents if document is not None]
 
 
+def _json_as_yaml(text: str) -> str:
+    """Rewrites the little of JSON that YAML reads otherwise, moving nothing to another line."""
+    # JSON writes a character beyond 16 bits as two escapes, which YAML does not allow.
+    text = _ESCAPED_PAIR.sub(lambda m: m[0] if m[0] == "\\\\" else json.loads(f'"{m[0]}"'), text)
+    text = _RAW_ONLY_IN_JSON.sub(lambda m: f"\\u{ord(m[0]):04x}", text)
+    # `jq` prints one object after another, and kubectl takes that.
+    return re.sub(r"(?<=\}\n)(?=\{)", "--- ", text)
+
+
 def _syntax_problem(error: yaml.YAMLError, text: str, file: str) -> Problem:
     if isinstance(error, yaml.reader.ReaderError):
         line = text.encode()[: error.position].count(b"\n") + 1
         return Problem("yaml", "holds a control character", "remove it", file=file, line=line)
+    if "maximum nesting depth" in str(error):
+        # libyaml looks ahead, and has a limit of its own.
+        line = getattr(getattr(error, "problem_mark", None), "line", 0) + 1
+        return Problem("limit", *_TOO_DEEP, file=file, line=line)
     marks = [mark for mark in (getattr(error, "problem_mark", None), getattr(error, "context_mark", None)) if mark]
     lines = text.splitlines()
     for mark in marks:
         source = lines[mark.line] if mark.line < len(lines) else ""
-        if re.match(r"[ -]*\t", source):
-            return Problem("yaml", "is indented with a tab", "indent with spaces", file=file, line=mark.line + 1)
-        if "{{" in source:
-            remedy = "render it first, for example with `helm template`"
-            return Problem("yaml", "looks like a template, not YAML", remedy, file=file, line=mark.line + 1)
+        for sign, message, remedy in _CAUSES:
+            if re.search(sign, source):
+                return Problem("yaml", message, remedy, file=file, line=mark.line + 1)
+    # Such a line is read as text, and the parser stumbles only further down.
+    if marks and (pasted := re.search(r"(?m)^ *(?:- )?(?:[-\w./]+:)?\xa0", "\n".join(lines[: marks[0].line + 1]))):
+        line = pasted.string.count("\n", 0, pasted.start()) + 1
+        return Problem("yaml", "holds a no-break space", "type an ordinary one", file=file, line=line)
     cause = " ".join(filter(None, (getattr(error, "problem", None), getattr(error, "context", None))))
     remedy = "check the indentation, quotes and brackets here and just above"
     return Problem("yaml", f"is not valid YAML: {cause}", remedy, file=file, line=marks[0].line + 1 if marks else None)
@@ -84,7 +110,7 @@ class _Composer:
 
     def _reach(self, event: Any, depth: int) -> None:
         if depth > MAX_DEPTH:
-            raise self._stop(event, "limit", f"is nested more than {MAX_DEPTH} deep", "flatten it")
+            raise self._stop(event, "limit", *_TOO_DEEP)
         self._deepest = max(self._deepest, depth)
 
     def _node(self, event: Any, depth: int) -> Any:
@@ -116,6 +142,7 @@ class _Composer:
         if event.tag and event.tag not in _TEXT_TAGS and event.tag not in _RESOLVED_TAGS:
             self._note(event, "yaml", f"the tag {event.tag} is not supported", "write the value itself, or quote it")
         if isinstance(event, yaml.ScalarEvent):
+            self._nodes += len(event.value) // CHARACTERS_A_NODE
             is_text = event.tag in _TEXT_TAGS if event.tag else bool(event.style)
             return event.value if is_text else resolve(event.value)
         self._reach(event, depth + 1)

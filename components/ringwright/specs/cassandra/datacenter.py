@@ -47,6 +47,10 @@ class AdditionalServiceConfig(Model):
 class PodMetadata(Model):
     labels: Annotated[Labels, about("Labels for the pods.")] = {}
     annotations: Annotated[Annotations, about("Annotations for the pods.")] = {}
+    name: Annotated[Text, NONE] = ""
+    namespace: Annotated[Text, NONE] = ""
+    finalizers: Annotated[list[Text], NONE] = []
+    creation_timestamp: Annotated[Text, NONE] = ""
 
 
 class PodTemplate(Model):

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, WithJsonSchema
 
 from ringwright.specs.base import Effect, Model, Spec, about
 from ringwright.specs.types import (
@@ -29,7 +29,7 @@ Size = Annotated[
 ]
 Version = Annotated[
     Text,
-    must(re.compile(r"[0-9]+\.[0-9]+\.[0-9]").search, "is not a full version", "write three numbers, such as 5.0.9"),
+    must(re.compile(r"[0-9]\.[0-9]+\.[0-9]").search, "is not a full version", "write three numbers, such as 5.0.9"),
 ]
 
 
@@ -83,7 +83,13 @@ def _unless_empty(value: Any) -> Any:
     return None if value in ({}, {"name": ""}, {"name": None}) else value
 
 
-OptionalReference = Annotated[Reference | None, BeforeValidator(_unless_empty)]
+OptionalReference = Annotated[
+    Reference | None,
+    BeforeValidator(_unless_empty),
+    WithJsonSchema(
+        {"type": "object", "properties": {"name": {"type": ["string", "null"]}}, "additionalProperties": False}
+    ),
+]
 
 
 class Rebuild(Model):
