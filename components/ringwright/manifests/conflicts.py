@@ -1,11 +1,11 @@
 """Faults that show only once all objects are built: clashes between them, and Kubernetes' size limits."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ringwright.manifests.node_ports import node_ports
 from ringwright.model import marks, syntax
 from ringwright.model.errors import Problem
-from ringwright.model.objects import Key, Wanted, annotations_of, labels_of
+from ringwright.model.objects import Key, Wanted, annotations_of, dig, labels_of
 from ringwright.specs.validation import show
 
 # Kubernetes allows 256 KiB of annotations. The rest is left for Ringwright's other marks and for other people.
@@ -29,6 +29,20 @@ def conflicts(objects: Sequence[Wanted]) -> Iterator[Problem]:
                 message = f"node port {port} of {wanted.key} is also wanted for {holder.key} by {holder.origin}"
                 yield wanted.origin.problem("node-port", (), message, "give each Service its own")
         yield from _illegal_metadata(wanted)
+    yield from _shared_selectors(by_key.values())
+
+
+def _shared_selectors(objects: Iterable[Wanted]) -> Iterator[Problem]:
+    """Labels are cleaned by another rule than names: `Prod 2` and `Prod2` have their own Services, but one label."""
+    seen: dict[object, Wanted] = {}
+    for wanted in objects:
+        key, selector = wanted.key, dig(wanted.manifest, "spec", "selector")
+        if key.kind == "Service" and wanted.part and selector:
+            first = seen.setdefault((key.context, key.namespace, wanted.part, frozenset(selector.items())), wanted)
+            if first is not wanted:
+                message = f"{key} would select the same pods as {first.key}, of {first.origin}"
+                remedy = "give the clusters or datacenters names that differ once cleaned to label values"
+                yield wanted.origin.problem("duplicate-selector", (), message, remedy)
 
 
 def _illegal_metadata(wanted: Wanted) -> Iterator[Problem]:
@@ -43,6 +57,10 @@ def _illegal_metadata(wanted: Wanted) -> Iterator[Problem]:
     for key, value in labels_of(wanted.manifest).items():
         if not (syntax.is_label_key(key) and syntax.is_label_value(value)):
             message = f"{wanted.key} would have the illegal label {key}: {show(value)}"
+            yield wanted.origin.problem("label", (), message, "use at most 63 letters, digits, '-', '_' and '.'")
+    for key in annotations_of(wanted.manifest):
+        if not syntax.is_annotation_key(key):
+            message = f"{wanted.key} would have the illegal annotation key {show(key)}"
             yield wanted.origin.problem("label", (), message, "use at most 63 letters, digits, '-', '_' and '.'")
 
 

@@ -49,6 +49,7 @@ def build_monitoring(documents: list[Instance], survey: Survey, blueprint: Bluep
     by_roles: dict[Read, set[str]] = defaultdict(set)
     for document in documents:
         report_idle_fields(document, blueprint.findings)
+        _report_superseded(document, blueprint)
         rows = _rows(document.spec)
         if not _has_legal_name(document, rows, blueprint):
             continue
@@ -92,6 +93,13 @@ def _in_force(new: Block | None, old: Block | None) -> Block | None:
     """The enabled block, if any. The old spelling counts only while the new one says nothing."""
     block = new if new and _says_something(new.given()) else old
     return block if block and block.enabled else None
+
+
+def _report_superseded(document: Instance, blueprint: Blueprint) -> None:
+    given = document.spec.given()
+    for old, new in (("elasticsearch", "opensearch"), ("kibana", "opensearchDashboards")):
+        if dig(given, old, "enabled") and _says_something(given.get(new)):
+            blueprint.findings.notices.append(f"{document.origin}: spec.{old} has no effect, as spec.{new} is set")
 
 
 def _says_something(value: Any) -> bool:

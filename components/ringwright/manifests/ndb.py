@@ -50,7 +50,7 @@ def _broken_rules(document: Document[NdbSpec]) -> Iterator[Problem]:
         message = f"is {show(document.name)}, which is not a label value"
         yield document.origin.problem("name", ("metadata", "name"), message, "end it with a letter or digit")
     count, level = document.spec.data_node.node_count, document.spec.redundancy_level
-    if count % level:
+    if count % level and "redundancyLevel" not in document.refused_fields:
         message = f"is {count}, which is not a multiple of redundancyLevel {level}"
         yield document.origin.problem("node-count", ("spec", "dataNode", "nodeCount"), message, "change one of them")
 

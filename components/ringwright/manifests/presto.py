@@ -102,6 +102,8 @@ def _identity_problems(document: Presto, identity: str, survey: Survey) -> Itera
 
 def _service_problems(document: Presto, settings: PrestoService) -> Iterator[Problem]:
     """Each combination that the API server refuses."""
+    if document.refused_fields & {"type", "externalIPs", "externalTrafficPolicy", "nodePortRange"}:
+        return
     balanced, exposed = settings.type == "LoadBalancer", settings.type in ("NodePort", "LoadBalancer")
     fixed = ipaddress.ip_address(settings.cluster_ip) if settings.cluster_ip not in ("", "None") else None
     health_port = settings.health_check_node_port

@@ -1,6 +1,7 @@
 """The spec of the Presto operator's `Presto`."""
 
 import ipaddress
+import re
 from collections.abc import Callable
 from typing import Annotated, Literal
 
@@ -22,8 +23,15 @@ def _is_address(text: str) -> bool:
     return _parses(ipaddress.ip_address, text)
 
 
+def _is_range(text: str) -> bool:
+    # Python also takes a netmask after the slash, or nothing at all.
+    has_length = re.fullmatch(r"[^/]+/(0|[1-9][0-9]*)", text.strip())
+    return bool(has_length) and _parses(lambda cidr: ipaddress.ip_network(cidr, strict=False), text.strip())
+
+
 def _is_external(text: str) -> bool:
     address = ipaddress.ip_address(text)
+    address = getattr(address, "ipv4_mapped", None) or address
     return not (address.is_loopback or address.is_link_local or address.is_unspecified or address.is_multicast)
 
 
@@ -33,14 +41,7 @@ ExternalAddress = Annotated[
     must(_is_address, *_NO_ADDRESS),
     must(_is_external, "cannot be reached from outside", "use no loopback, link-local or multicast address"),
 ]
-Cidr = Annotated[
-    Text,
-    must(
-        lambda text: "/" in text and _parses(lambda cidr: ipaddress.ip_network(cidr, strict=False), text.strip()),
-        "is not an address range",
-        "write one such as 192.0.2.0/24",
-    ),
-]
+Cidr = Annotated[Text, must(_is_range, "is not an address range", "write one such as 192.0.2.0/24")]
 
 
 class ClientIp(Model):

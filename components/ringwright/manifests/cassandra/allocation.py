@@ -23,14 +23,23 @@ def allocate(
     """Each datacenter's tokens. One that cannot be planned stops planning for all, but deployed tokens stay."""
     settings = {dc: tokens.settings_of(dc.spec.size, dc.cassandra_yaml, default_num_tokens(dc)) for dc in cluster}
     plannable = {dc: found for dc, found in settings.items() if isinstance(found, Settings)}
-    kept = {dc: _deployed_tokens(dc, deployed[dc], survey) if dc in plannable else {} for dc in cluster}
+    kept = {dc: _deployed_tokens(dc, deployed[dc], survey) if deployed[dc] or dc in plannable else {} for dc in cluster}
     obstacle = next(_obstacles(cluster, settings), None)
     if obstacle:
         if any(found is not Skip.TOO_MANY and not dc.spec.per_node_config_map_ref for dc, found in settings.items()):
             cluster_name = cluster[0].spec.cluster_name
             findings.notices.append(f"{cluster[0].origin}: no tokens are planned for {cluster_name}: {obstacle}")
         return kept
-    requests = [tokens.Request(plannable[dc], _open_pods(dc, deployed[dc], kept[dc]), kept[dc]) for dc in cluster]
+    settled = [dc for dc in cluster if _has_tokens_of_its_own(dc, deployed[dc])]
+    findings.notices += [
+        f"{dc.origin}: no tokens are planned for {dc.name}, whose nodes may have joined with tokens of their own; "
+        "if none has started yet, set `allowIrreversible: [num_tokens]`"
+        for dc in settled
+    ]
+    requests = [
+        tokens.Request(plannable[dc], [] if dc in settled else _open_pods(dc, deployed[dc], kept[dc]), kept[dc])
+        for dc in cluster
+    ]
     own = [deployed[dc] for dc in cluster]
     taken = (
         token for facts in neighbours if facts not in own for held in facts.tokens_by_pod.values() for token in held
@@ -71,13 +80,22 @@ def _obstacles(cluster: Sequence[Datacenter], settings: Mapping[Datacenter, Sett
         yield "its datacenters have different partitioners"
 
 
+def _is_same_ring(dc: Datacenter, deployed: Facts) -> bool:
+    """These differ only where a rule on irreversible edits has been set aside, and then the ring starts anew."""
+    wanted = facts_of(dc, {})
+    return (deployed.num_tokens, deployed.partitioner) == (wanted.num_tokens, wanted.partitioner)
+
+
+def _has_tokens_of_its_own(dc: Datacenter, deployed: Facts | None) -> bool:
+    """Whether it was deployed while something stood in the way of planning, such as a seed of an outside ring."""
+    if not deployed or deployed.tokens or "num_tokens" in dc.spec.allow_irreversible:
+        return False
+    return _is_same_ring(dc, deployed)
+
+
 def _deployed_tokens(dc: Datacenter, deployed: Facts | None, survey: Survey) -> TokensByPod:
     if deployed:
-        wanted = facts_of(dc, {})
-        # These differ only where a rule on irreversible edits has been set aside, and then the ring starts anew.
-        if (deployed.num_tokens, deployed.partitioner) != (wanted.num_tokens, wanted.partitioner):
-            return {}
-        by_pod = deployed.tokens_by_pod
+        by_pod = deployed.tokens_by_pod if _is_same_ring(dc, deployed) else {}
     else:
         live = survey.live(dc.key("ConfigMap", names.per_node_config_map(dc)))
         may_be_ours = live and (dc.document.adopt or marks.owner_of(live) == survey.owner)

@@ -14,9 +14,9 @@ for entry in "$entries/${POD_NAME}_"*; do
   [ -e "$entry" ] || continue
   target=${CONFIG_DIR:-/config}/${entry#"$entries/${POD_NAME}_"}
   for file in "$target" "$entry"; do
-    case $(yq -p yaml -o yaml '. | tag' "$file" || echo unreadable) in
-      *'!!map' | *'!!null' | '') ;;
-      *) echo "Cannot merge $entry: $file is missing or is not a YAML mapping" >&2; exit 1 ;;
+    case $(yq -p yaml -o json '. | tag' "$file" || echo unreadable) in
+      '"!!map"' | '"!!null"' | '') ;;
+      *) echo "Cannot merge $entry: $file is missing or is not one YAML mapping" >&2; exit 1 ;;
     esac
   done
   ENTRY=$entry yq -p yaml -o yaml -i '. *= (load(strenv(ENTRY)) // {})' "$target"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ringwright.model import syntax
 from ringwright.model.errors import FieldPath, Problem
 from ringwright.specs.cassandra.resolved import Datacenter
 from ringwright.specs.validation import show
@@ -104,18 +105,28 @@ def k8ssandra_labels(dc: Datacenter) -> dict[str, str]:
 
 
 def naming_problems(dc: Datacenter) -> Iterator[Problem]:
+    yield from _document_name(dc)
     yield from _empty_names(dc)
     yield from _long_names(dc)
     yield from _rack_names(dc)
 
 
+def _document_name(dc: Datacenter) -> Iterator[Problem]:
+    """No operator has seen such a name, and what is left of an accent would depend on how an editor encodes it."""
+    name = dc.document.name
+    if not name.isascii() or (dc.in_k8ssandra and not syntax.is_label_value(name)):
+        message = f"is {show(name)}, which is not an object's name"
+        remedy = "use at most 63 ASCII letters, digits and inner '-'; clusterName and datacenterName take any text"
+        yield dc.document.origin.problem("name", ("metadata", "name"), message, remedy)
+
+
 def _empty_names(dc: Datacenter) -> Iterator[Problem]:
     remedy = "put an ASCII letter in it"
-    if not dns(dc.spec.cluster_name):
+    if not (dns(dc.spec.cluster_name) and label(dc.spec.cluster_name)):
         yield dc.problem("name", ("clusterName",), f"is {show(dc.spec.cluster_name)}, which cleans to nothing", remedy)
-    if not dns(dc.name):
+    if not dns(dc.name) and dc.name.isascii():
         yield dc.origin.problem("name", ("metadata", "name"), f"is {show(dc.name)}, which cleans to nothing", remedy)
-    elif not datacenter_part(dc):
+    elif dc.name_in_objects and not datacenter_part(dc):
         message = f"is {show(dc.name_in_objects)}, which cleans to nothing"
         yield dc.origin.problem("name", ("status", "datacenterName"), message, "copy it from the running datacenter")
 

@@ -42,8 +42,8 @@ def _number(value: Any) -> int:
     return int(text) if text.isascii() and text.isdigit() and len(text) <= 5 and int(text) <= 65535 else 0
 
 
-def _port(dc: Datacenter, name: str) -> int:
-    return _number(_declared(dc).get(_CONTAINER_PORT_NAMES.get(name, name))) or _DEFAULTS[name]
+def _port(dc: Datacenter, name: str, defaults: Mapping[str, int] = _DEFAULTS) -> int:
+    return _number(_declared(dc).get(_CONTAINER_PORT_NAMES.get(name, name))) or defaults[name]
 
 
 def _native_node_port(dc: Datacenter) -> int:
@@ -77,7 +77,7 @@ def service_ports(dc: Datacenter, role: str) -> dict[str, int]:
     enabled = dc.spec.dse_workloads.given() if dc.spec.dse_workloads else {}
     for workload, extra in _WORKLOAD_PORTS.items():
         if enabled.get(workload):
-            ports |= extra
+            ports |= {name: _port(dc, name, extra) for name in extra}
     return ports
 
 
@@ -92,7 +92,7 @@ def port_problems(dc: Datacenter) -> Iterator[Problem]:
             names = " and ".join(name for name, port in ports.items() if port == number)
             path = ("networking", "nodePort") if number == _native_node_port(dc) else containers
             yield dc.problem("port", path, f"puts the ports {names} both on {number}", "give each its own number")
-    if dc.node_port:
+    if dc.node_port and not dc.document.refused_fields & {"nodePort", "nodePortRange"}:
         yield from _node_port_problems(dc, dc.node_port.given())
 
 

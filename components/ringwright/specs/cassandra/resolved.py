@@ -124,10 +124,13 @@ def _from_cluster(
     layers: dict[FieldPath, dict[str, Any]] = {
         ("spec",): cluster.given(without="cassandra"),
         ("spec", "cassandra"): cluster.cassandra.given(without="datacenters"),
-        ("spec", "cassandra", "datacenters", index): own.given(),
+        # Go cannot tell an empty field from an absent one, so it overrides nothing.
+        ("spec", "cassandra", "datacenters", index): {
+            name: value for name, value in own.given().items() if value not in ("", None)
+        },
     }
     given = merged(*layers.values())
-    origin = replace(document.origin, written_as=lambda path: _written_as(path, layers))
+    origin = replace(document.origin, written_as=lambda path: _written_as(path, layers, given))
     spec, faults = validate(CassandraDatacenterSpec, _as_datacenter_spec(given, document.name), origin, ("spec",))
     problems += faults
     if spec is None:
@@ -139,7 +142,7 @@ def _from_cluster(
         origin=origin,
         document=document,
         annotations=given["metadata"].get("annotations", {}),
-        name_in_objects=dig(document.status, "datacenters", own.metadata.name, "cassandra", "datacenterName") or "",
+        name_in_objects=str(dig(document.status, *_remembered_name(own.metadata.name)) or ""),
         jvm_options=dig(given, "config", "jvmOptions") or {},
         merge_image=given.get("perNodeConfigInitContainerImage", ""),
         auth=cluster.auth,
@@ -183,26 +186,45 @@ def _as_datacenter_spec(given: Mapping[str, Any], document_name: str) -> dict[st
     }
 
 
-def _written_as(path: FieldPath, layers: Mapping[FieldPath, Mapping[str, Any]]) -> FieldPath:
+def _remembered_name(datacenter: str) -> tuple[str, ...]:
+    return ("datacenters", datacenter, "cassandra", "datacenterName")
+
+
+def _written_as(path: FieldPath, layers: Mapping[FieldPath, Mapping[str, Any]], given: Mapping[str, Any]) -> FieldPath:
     """The path in a K8ssandraCluster: in the innermost layer among those that give the most of it."""
-    if path == ("spec", "clusterName") and "clusterName" not in layers["spec", "cassandra"]:
+    if path == ("spec", "clusterName") and not given.get("clusterName"):
         return ("metadata", "name")
-    inner = path[1:] if path[:1] == ("spec",) else path
+    if path == ("status", "datacenterName"):
+        return ("status", *_remembered_name(given["metadata"]["name"]))
+    inner = _moved(path[1:] if path[:1] == ("spec",) else path, given)
+    found = {prefix: _steps_given(layer, given, inner) for prefix, layer in reversed(list(layers.items()))}
+    prefix = max(found, key=lambda prefix: len(found[prefix]))
+    return (*prefix, *found[prefix], *inner[len(found[prefix]) :])
+
+
+def _moved(path: FieldPath, given: Mapping[str, Any]) -> FieldPath:
+    if path[:2] == ("storageConfig", "additionalVolumes") and len(path) > 2 and isinstance(path[2], int):
+        position = path[2] - len(dig(given, "storageConfig", "additionalVolumes") or ())
+        return path if position < 0 else ("extraVolumes", "pvcs", position, *path[3:])
     for ours, theirs in _MOVED.items():
-        if inner[: len(ours)] == ours:
-            inner = (
-                *theirs,
-                *(_RESPELT.get(step, step) if isinstance(step, str) else step for step in inner[len(ours) :]),
-            )
-            break
-    prefix = max(reversed(list(layers)), key=lambda prefix: _steps_given(layers[prefix], inner))
-    return (*prefix, *inner)
+        if path[: len(ours)] == ours:
+            rest = path[len(ours) :]
+            if ours == ("additionalServiceConfig",):
+                rest = (*(_RESPELT.get(str(step), step) for step in rest[:2]), *rest[2:])
+            return (*theirs, *rest)
+    return path
 
 
-def _steps_given(data: Any, path: FieldPath) -> int:
-    for count, step in enumerate(path):
+def _steps_given(layer: Any, given: Any, path: FieldPath) -> FieldPath:
+    """As much of a path in the merged fields as one layer gives. Merging by name may have moved a list's items."""
+    steps: list[str | int] = []
+    for step in path:
         try:
-            data = data[step]
-        except (LookupError, TypeError):
-            return count
-    return len(path)
+            whole, given = given, given[step]
+            if isinstance(step, int) and layer != whole:
+                step = [dig(item, "name") for item in layer].index(given["name"])
+            layer = layer[step]
+        except (LookupError, TypeError, ValueError):
+            break
+        steps.append(step)
+    return tuple(steps)

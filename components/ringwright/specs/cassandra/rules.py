@@ -13,20 +13,22 @@ OPERATOR_DOMAIN = "cassandra.datastax.com"
 
 
 def broken_rules(dc: Datacenter) -> Iterator[Problem]:
-    for rule in (
-        _dse_workloads,
-        _config_files,
-        _max_unavailable,
-        _shared_workers,
-        _reserved_keys,
-        _autoupdate,
-        _additional_volumes,
-        _query_logging,
-        _racks_have_nodes,
-        _ip_families,
-        _shared_initial_token,
+    # Each rule, with the fields whose defaults would break it.
+    for rule, relies_on in (
+        (_dse_workloads, ["serverType"]),
+        (_config_files, ["serverType"]),
+        (_max_unavailable, []),
+        (_shared_workers, ["resources"]),
+        (_reserved_keys, []),
+        (_autoupdate, []),
+        (_additional_volumes, ["pvcSpec", "volumeSource"]),
+        (_query_logging, []),
+        (_racks_have_nodes, []),
+        (_ip_families, ["ipFamilyPolicy"]),
+        (_shared_initial_token, []),
     ):
-        yield from rule(dc)
+        if dc.document.refused_fields.isdisjoint(relies_on):
+            yield from rule(dc)
 
 
 def _dse_workloads(dc: Datacenter) -> Iterator[Problem]:
