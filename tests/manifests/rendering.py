@@ -1,0 +1,116 @@
+"""Takes documents through the reader and the builders, as `ringwright render` does, and keeps all that comes out."""
+
+import io
+from dataclasses import dataclass
+
+import yaml
+
+from ringwright.manifests.blueprint import Blueprint
+from ringwright.manifests.kinds import build
+from ringwright.model import marks
+from ringwright.model.errors import spell_path
+from ringwright.model.findings import Findings
+from ringwright.model.survey import Read, Survey
+from ringwright.specs.documents import Defaults, parse_documents
+from ringwright.specs.sources import read_stream
+
+OWNER = "shop/prod"
+
+
+@dataclass
+class Rendering:
+    blueprint: Blueprint
+    findings: Findings
+
+    @property
+    def objects(self):
+        """The manifests by name, provided that nothing was refused."""
+        self.findings.refuse_problems()
+        return {wanted.key.name: wanted.manifest for wanted in self.blueprint.wanted}
+
+    @property
+    def outputs(self):
+        self.findings.refuse_problems()
+        return next(iter(self.blueprint.outputs.values()))
+
+    @property
+    def tokens(self):
+        """The tokens of every pod that has any."""
+        self.findings.refuse_problems()
+        maps = [site.per_node for site in self.blueprint.sites if site.per_node]
+        return {pod: held for each in maps for pod, held in each.tokens.items()}
+
+    @property
+    def faults(self):
+        return [(problem.rule, spell_path(problem.path)) for problem in self.findings.problems]
+
+    @property
+    def problem(self):
+        (only,) = self.findings.problems
+        return only
+
+
+def as_yaml(*documents):
+    return yaml.dump_all(documents, Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper), sort_keys=False)
+
+
+def render(*documents, survey=None, **defaults):
+    return render_text(as_yaml(*documents), survey=survey, **defaults)
+
+
+def render_text(text, survey=None, **defaults):
+    findings = Findings()
+    raw = read_stream(io.BytesIO(text if isinstance(text, bytes) else text.encode()), "in.yaml", findings)
+    return render_raw(raw, findings, survey, **defaults)
+
+
+def render_raw(raw, findings, survey=None, **defaults):
+    blueprint = build(parse_documents(raw, Defaults(**defaults), findings), survey or Survey())
+    findings.include(blueprint.findings)
+    return Rendering(blueprint, findings)
+
+
+def live(kind, name, labels=None, owner=None, namespace="default", **body):
+    annotations = {marks.OWNER: owner} if owner else {}
+    metadata = {"name": name, "namespace": namespace, "labels": labels or {}, "annotations": annotations}
+    return {"kind": kind, "metadata": metadata, **body}
+
+
+class Cluster(Survey):
+    """A survey that has read everything, and found only the given objects."""
+
+    def __init__(self, *objects):
+        super().__init__(OWNER)
+        self.contents = objects
+
+    def objects(self, read: Read):
+        return {
+            each["metadata"]["name"]: each
+            for each in self.contents
+            if (each["kind"], each["metadata"]["namespace"]) == (read.kind, read.namespace)
+            and (not read.selector or read.selector in each["metadata"]["labels"])
+        }
+
+
+def deployed(rendering, owner=OWNER):
+    """The objects of a rendering with the marks that `up` leaves on them."""
+    rendering.findings.refuse_problems()
+    objects = []
+    for wanted in rendering.blueprint.wanted:
+        annotations = {marks.OWNER: owner} | ({marks.FACTS: marks.encode(wanted.facts)} if wanted.facts else {})
+        objects.append({**wanted.manifest, "metadata": {**wanted.manifest["metadata"], "annotations": annotations}})
+    return objects
+
+
+def config_map(name="mine", data=None, **metadata):
+    return {"kind": "ConfigMap", "metadata": {"name": name, **metadata}, "data": data or {}}
+
+
+def with_ports(**numbers):
+    """Containers that declare these ports on Cassandra's."""
+    ports = [{"name": name, "containerPort": number} for name, number in numbers.items()]
+    return [{"name": "cassandra", "ports": ports}]
+
+
+def ports_of(service):
+    return [(port["name"], port["port"]) for port in service["spec"].get("ports", ())]
