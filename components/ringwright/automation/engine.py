@@ -48,6 +48,11 @@ class Workspace:
     stack: str
     env: Mapping[str, str] = field(repr=False)
 
+    @property
+    def owner(self) -> str:
+        """How this stack's objects are marked."""
+        return f"{self.project}/{self.stack.rpartition('/')[2]}"
+
     def call(self, *arguments: str) -> str:
         """The standard output of a command that does not run the engine."""
         with self._start(arguments, {}, subprocess.PIPE, subprocess.PIPE) as process:

@@ -30,3 +30,11 @@ class PlanUnchecked(RingwrightError):
     def __init__(self, plan: Plan) -> None:
         super().__init__("\n  ".join(["The live checks did not run, so this plan is incomplete:", *plan.unchecked]))
         self.plan = plan
+
+
+class DriftUnknown(RingwrightError):
+    """Nothing trustworthy says what the objects should be, so they can be called neither drifted nor clean."""
+
+    def __init__(self, reason: str, causes: Iterable[str] = ()) -> None:
+        self.causes = tuple(causes)
+        super().__init__("\n  ".join([f"Cannot check for drift: {reason}{':' if self.causes else ''}", *self.causes]))

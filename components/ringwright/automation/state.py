@@ -93,7 +93,7 @@ def is_object(resource: Mapping[str, Any]) -> bool:
 
 
 def is_ours(urn: str) -> bool:
-    return "ringwright:index:" in urn.split("::", 3)[2]
+    return "ringwright:index:" in "".join(urn.split("::", 3)[2:3])
 
 
 def key_of(resource: Mapping[str, Any]) -> Key:
@@ -108,10 +108,18 @@ def key_of(resource: Mapping[str, Any]) -> Key:
     if is_ours(resource["urn"]):
         context = "/".join(name.split("/")[:-2])
     else:
-        provider = resource["provider"].split("::", 3)[3].rpartition("::")[0]
-        # A default provider's name holds its version.
-        context = BY_PROVIDER + ("default" if provider.startswith("default_") else provider)
+        context = context_of_provider(resource["provider"].rpartition("::")[0])
     return Key(context, namespace, resource["inputs"]["kind"], known)
+
+
+def is_in_kubernetes(key: Key) -> bool:
+    return ":" not in key.kind
+
+
+def context_of_provider(urn: str) -> str:
+    name = urn.split("::", 3)[3]
+    # A default provider's name holds its version.
+    return BY_PROVIDER + ("default" if name.startswith("default_") else name)
 
 
 def target_of(settings: Mapping[str, Any], workspace: Workspace) -> Target:

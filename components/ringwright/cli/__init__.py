@@ -9,9 +9,10 @@ from cyclopts import App, CycloptsError
 
 from ringwright.cli.documents import render, schema
 from ringwright.cli.sandbox import sandbox
+from ringwright.cli.stacks import FAILED, REFUSED, drift, plan
 from ringwright.model.errors import Refused, RingwrightError
 
-FAILED, REFUSED, INTERRUPTED = 1, 2, 130
+INTERRUPTED = 130
 
 app = App(
     name="ringwright",
@@ -19,7 +20,7 @@ app = App(
     version=lambda: version("ringwright"),
     result_action="return_value",
 )
-for command in (render, schema, sandbox):
+for command in (plan, drift, render, schema, sandbox):
     app.command(command)
 
 
