@@ -118,4 +118,5 @@ def _retargets(change: Change) -> bool:
 def _restarts_pods(change: Change, is_checked: bool) -> bool:
     # For our own StatefulSets the node work says it better, and knows when a datacenter is stopped.
     is_covered = is_checked and is_ours(change.urn)
-    return change.key.kind in _WORKLOADS and not is_covered and _touches(change, "spec.template")
+    gets_new_pods = change.action == "replace" or _touches(change, "spec.template")
+    return change.key.kind in _WORKLOADS and gets_new_pods and not is_covered
