@@ -9,11 +9,12 @@ TOKENS = "config={'cassandra-yaml': {'num_tokens': 1}}"
 def test_a_namespace_and_a_cluster_that_only_up_knows(box, project):
     project.program(f"""
         namespace = k8s.core.v1.Namespace("db", metadata={{"name": NS + "-db"}})
-        late = namespace.id.apply(lambda _: NS + "-db")
-        provider = rw.kubernetes_provider("late", namespace.id.apply(lambda _: pulumi.Output.secret({box.kubeconfig.read_text()!r})))
-        one = rw.CassandraDatacenter("dc1", rw.CassandraDatacenterArgs({ARGS}, {TOKENS}, namespace=late))
-        two = rw.CassandraDatacenter("dc2", rw.CassandraDatacenterArgs({ARGS}, {TOKENS}, namespace=namespace.id.apply(lambda _: NS + "-db")))
-        ndb = rw.NdbServices("shop", {{"dataNode": {{"nodeCount": 2}}, "namespace": NS}}, pulumi.ResourceOptions(provider=provider))
+        late = lambda: namespace.id.apply(lambda _: NS + "-db")
+        text = pulumi.Output.secret({box.kubeconfig.read_text()!r})
+        opts = pulumi.ResourceOptions(provider=rw.kubernetes_provider("late", namespace.id.apply(lambda _: text)))
+        one = rw.CassandraDatacenter("dc1", rw.CassandraDatacenterArgs({ARGS}, {TOKENS}, namespace=late()))
+        two = rw.CassandraDatacenter("dc2", rw.CassandraDatacenterArgs({ARGS}, {TOKENS}, namespace=late()))
+        ndb = rw.NdbServices("shop", {{"dataNode": {{"nodeCount": 2}}, "namespace": NS}}, opts)
         pulumi.export("hosts", two.contact_points)
         pulumi.export("port", two.cql_port)
         pulumi.export("ndb", ndb.connect_string)
@@ -41,17 +42,19 @@ def test_resource_options_reach_the_children(project):
                 return pulumi.ResourceTransformResult(args.props, args.opts)
 
         opts = pulumi.ResourceOptions
-        own = k8s.core.v1.ConfigMap("own", metadata={{"namespace": NS}}, data={{"orders-dc1-default-sts-0_cassandra.yaml": "a: 1"}})
-        mine = k8s.core.v1.ConfigMap("mine", metadata={{"namespace": NS, "name": "mine"}}, data=own.data)
+        entries = {{"orders-dc1-default-sts-0_cassandra.yaml": "a: 1"}}
+        mine = k8s.core.v1.ConfigMap("mine", metadata={{"namespace": NS, "name": "mine"}}, data=entries)
         args = rw.CassandraDatacenterArgs({ARGS}, namespace=NS, per_node_config_map_ref={{"name": "mine"}})
         dc = rw.CassandraDatacenter("dc1", args, opts(transforms=[tag], depends_on=[mine]))
-        ndb = rw.NdbServices("shop", {{"data_node": {{"node_count": 2}}, "namespace": NS}}, opts(depends_on=[dc], protect=True))
+        spec = {{"data_node": {{"node_count": 2}}, "namespace": NS}}
+        rw.NdbServices("shop", spec, opts(depends_on=[dc], protect=True))
         pod = k8s.core.v1.PodTemplateSpecArgs(spec=k8s.core.v1.PodSpecArgs(
             init_containers=[k8s.core.v1.ContainerArgs(name="server-config-init", image="none")],
             containers=[{{"name": "cassandra", "image": "none"}}],
             volumes=[{{"name": "server-config", "empty_dir": {{}}}}],
         ))
-        k8s.core.v1.PodTemplate("pods", metadata={{"namespace": NS, "name": "pods"}}, template=dc.add_per_node_config(pod))
+        template = dc.add_per_node_config(pod)
+        k8s.core.v1.PodTemplate("pods", metadata={{"namespace": NS, "name": "pods"}}, template=template)
         pulumi.export("hash", dc.per_node_config_hash)
     """
     project.program(source.replace("VALUE", "'one'"))

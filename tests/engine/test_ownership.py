@@ -73,9 +73,12 @@ def test_adoption_waits_for_the_hand_over_and_then_keeps_everything(project):
     assert "add `status: {datacenterName: Old_Name}`" in said
     assert "pods, such as node, that cannot restart without cass-operator" in said
     assert f"CassandraDatacenter {project.namespace}/dc1 still controls" in said
-    assert "would stop the nodes and delete their volumes" in said
+    assert "--cascade=orphan" not in said
 
     project.kubectl("delete", "pod", "node")
+    said = project.refused(document | {"status": {"datacenterName": "Old_Name"}})
+
+    assert "would stop the nodes and delete their volumes" in said
     for command in re.findall(r"\d\. kubectl (.* (?:patch|delete) .*)", said):
         project.kubectl(*shlex.split(command))
     run = project.up(document | {"status": {"datacenterName": "Old_Name"}})

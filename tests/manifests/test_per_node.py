@@ -122,7 +122,6 @@ def test_an_adopted_map_keeps_its_tokens():
     assert render(datacenter(size=1, config=num_tokens(1)), survey=survey, adopt=True).tokens == {f"{POD}-0": [7]}
 
 
-@pytest.mark.xfail(strict=True, reason="a K8ssandraCluster is planned apart from other documents of its cluster")
 @pytest.mark.parametrize(
     "other", [datacenter("dc2", config=num_tokens(1)), cluster("dc2", name="b", clusterName="orders", config=ONE_TOKEN)]
 )

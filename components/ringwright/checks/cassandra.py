@@ -15,11 +15,11 @@ from ringwright.model.survey import Read, Survey
 from ringwright.specs.cassandra.resolved import Datacenter
 
 
-def check_datacenter(site: Site, survey: Survey, findings: Findings) -> None:
+def check_datacenter(site: Site, is_shrinking: bool, survey: Survey, findings: Findings) -> None:
     dc = site.dc
     if site.deployed:
-        may_resize = dc.annotations.get(ALLOW_STORAGE_CHANGES) == "true"
-        edits = datacenter_edits(site.deployed, site.facts, may_resize, _is_scaling(dc))
+        may_resize = dc.runs_nodes or dc.annotations.get(ALLOW_STORAGE_CHANGES) == "true"
+        edits = datacenter_edits(site.deployed, site.facts, may_resize, is_shrinking or _is_scaling(dc))
         refuse(edits, dc.spec.allow_irreversible, dc.origin, findings)
         return
     findings.problems += _unreadable_facts(dc, survey)
@@ -35,7 +35,8 @@ def pods_of(dc: Datacenter, survey: Survey) -> list[Manifest]:
 
 
 def _is_scaling(dc: Datacenter) -> bool:
-    conditions = dc.document.status.get("conditions")
+    """By the operator's status, which says nothing once Ringwright runs the nodes."""
+    conditions = None if dc.runs_nodes else dc.document.status.get("conditions")
     return any(
         dig(condition, "type") in ("ScalingUp", "ScalingDown") and str(dig(condition, "status")) == "True"
         for condition in (conditions if isinstance(conditions, list) else ())

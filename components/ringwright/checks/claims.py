@@ -63,8 +63,8 @@ def claim(wanted: Wanted, live: Manifest | None, owner: str, state: str) -> Clai
     before = marks.decode(live, marks.FIELDS) if live and marks.owner_of(live) == owner else {}
     keep_all = live is not None and (change is not None or not is_in_state(live, owner, state))
     metadata = dict(wanted.manifest["metadata"])
-    if wanted.key.kind == "Service":
-        # The provider would otherwise wait for pods, which may come later or from someone else.
+    if wanted.key.kind in ("Service", "StatefulSet"):
+        # The provider would otherwise wait for pods. They may be someone else's, and for ours we wait ourselves.
         metadata["annotations"] = {**metadata.get("annotations", {}), "pulumi.com/skipAwait": "true"}
     # A new value here is what makes the engine replace the object.
     fields: dict[str, Any] = {

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ringwright.manifests.objects import MANAGED_BY
 from ringwright.model import marks
@@ -12,6 +13,7 @@ from ringwright.model.survey import Read, Survey
 from ringwright.specs.base import Spec
 from ringwright.specs.documents import SPECS, Document
 
+_HAND_OVER = "hand-over"
 _CASSANDRA_KINDS = ("K8ssandraCluster", "CassandraDatacenter")
 
 
@@ -33,7 +35,15 @@ def check_ownership(document: Document[Spec], objects: list[Wanted], survey: Sur
         findings.warnings.append(f"Adopting {wanted.key} from {holder(live)}{_caution(live)}")
     for controller, held in controllers.items():
         message = f"{controller} still controls {', '.join(f'{each.key.kind} {each.key.name}' for each in held)}"
-        findings.problems.append(held[0].origin.problem("adoption", (), message, _hand_over(controller)))
+        findings.problems.append(held[0].origin.problem(_HAND_OVER, (), message, _hand_over(controller)))
+
+
+def withhold_hand_over(problems: list[Problem]) -> list[Problem]:
+    """A hand-over leaves the database with no operator, so it is printed only when the next `up` will pass."""
+    if all(problem.rule == _HAND_OVER for problem in problems):
+        return problems
+    remedy = "leave it and its operator as they are; once nothing else is wrong, this prints the safe hand-over"
+    return [replace(problem, remedy=remedy) if problem.rule == _HAND_OVER else problem for problem in problems]
 
 
 def holder(live: Manifest) -> str:

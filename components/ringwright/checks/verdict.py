@@ -6,6 +6,7 @@ from typing import Any
 from ringwright.checks.cassandra import check_datacenter
 from ringwright.checks.irreversible import ndb_edits, refuse
 from ringwright.checks.ownership import check_ownership
+from ringwright.checks.ring.verdict import check_ring, dropped_racks, is_shrinking
 from ringwright.checks.services import additions, locked_changes, taken_node_ports
 from ringwright.manifests.blueprint import Blueprint
 from ringwright.manifests.kinds import build
@@ -26,8 +27,12 @@ def examine(documents: Sequence[Document[Any]], survey: Survey) -> Blueprint:
             refuse(ndb_edits(objects, survey), document.spec.allow_irreversible, document.origin, findings)
         elif document.kind == "VerrazzanoMonitoringInstance" and document in blueprint.outputs:
             findings.problems += locked_changes(document, objects, survey)
+    shrinking = {ring.site for ring in blueprint.rings if is_shrinking(ring, survey)}
     for site in blueprint.sites:
-        check_datacenter(site, survey, findings)
+        check_datacenter(site, site in shrinking, survey, findings)
+    for ring in blueprint.rings:
+        check_ring(ring, survey, blueprint)
+    findings.problems += dropped_racks(blueprint, survey)
     findings.problems += [*taken_node_ports(everything, survey), *_reached_twice(everything, survey)]
     findings.warnings += [warning for wanted in everything for warning in additions(wanted, survey)]
     return blueprint

@@ -18,23 +18,12 @@ from kubernetes.config.kube_config import ConfigNode, KubeConfigLoader
 
 from ringwright.cluster.failures import Answered, ClusterError, answer_seconds
 from ringwright.cluster.kubeconfig import Target, load_kubeconfig
-from ringwright.model.objects import API_VERSIONS, Manifest
+from ringwright.cluster.paths import path_of, resource_of
+from ringwright.model.objects import Manifest
 from ringwright.model.survey import Read
 
 PAGE_SIZE = 500
 _ATTEMPTS = 5
-_PLURALS = {"NetworkPolicy": "networkpolicies", "StorageClass": "storageclasses", "Presto": "prestos"}
-
-
-def resource_of(kind: str) -> str:
-    """A kind as RBAC and URLs name it."""
-    return _PLURALS.get(kind, f"{kind.lower()}s")
-
-
-def path_of(namespace: str, kind: str, name: str = "") -> str:
-    version = API_VERSIONS[kind]
-    scope = f"namespaces/{namespace}" if namespace else ""
-    return "/" + "/".join(filter(None, ("apis" if "/" in version else "api", version, scope, resource_of(kind), name)))
 
 
 class Connection:

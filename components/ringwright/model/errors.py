@@ -1,5 +1,6 @@
 """Problems with what a user asked for, and the exceptions that carry them."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -19,7 +20,7 @@ def spell_path(path: FieldPath) -> str:
         elif step.replace("-", "_").isidentifier():
             text += f".{step}" if text else step
         else:
-            text += f'["{step}"]'
+            text += f"[{json.dumps(step, ensure_ascii=not step.isprintable())}]"
     return text
 
 

@@ -31,6 +31,8 @@ API_VERSIONS = {
 
 # Starts a key's context where the cluster is known only by the name of the caller's provider.
 BY_PROVIDER = "provider:"
+# Sets a Secret apart from the ConfigMaps among the objects that a program makes itself.
+KNOWN_SECRET = "secret:"
 
 
 class Key(NamedTuple):
@@ -67,6 +69,8 @@ class Wanted:
     ignore_annotations: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     protect: bool = False
+    # Left in the cluster when it is no longer wanted.
+    retain: bool = False
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,13 @@ class Claim:
     ignore: list[str] = field(default_factory=list)
     former_urn: str | None = None
     replace: bool = False
+
+
+@dataclass(frozen=True)
+class Hidden:
+    """An output that must be a secret."""
+
+    text: str | None = field(repr=False)
 
 
 def dig(value: Any, *path: str) -> Any:

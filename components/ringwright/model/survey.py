@@ -35,7 +35,9 @@ class Survey:
     """
 
     owner: str = ""
-    answers: dict[Read, Mapping[str, Manifest]] = field(default_factory=dict)
+    # Drawn once for a run, so that a password which has to be generated is the same on each pass.
+    entropy: bytes = field(default=b"", repr=False)
+    answers: dict[Read, Mapping[str, Manifest]] = field(default_factory=dict, repr=False)
     unanswered: set[Read] = field(default_factory=set)
 
     def objects(self, read: Read) -> Mapping[str, Manifest] | None:

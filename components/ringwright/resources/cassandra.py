@@ -46,6 +46,15 @@ class ClientOutputs(ServiceOutputs):
 class DatacenterOutputs(ClientOutputs, PerNodeOutputs):
     """One datacenter's outputs. The roles are `cql`, `seed`, `all_pods`, `additional_seed` and `node_port`."""
 
+    superuser_secret = Out[str | None]()
+    """The Secret that holds the superuser. This and the next two are None unless nodes run, with authentication."""
+    superuser_username = Out[str | None]()
+    """A secret."""
+    superuser_password = Out[str | None]()
+    """A secret."""
+    not_replicated = Out[Sequence[str] | None]()
+    """After a `rebuild`, the keyspaces that it left with no replicas in this datacenter."""
+
 
 class CassandraDatacenter(Component[CassandraDatacenterArgs], DatacenterOutputs):
     """A datacenter's Services and per-node ConfigMap. Those with one cluster name are planned together."""

@@ -1,6 +1,6 @@
 """The one place where a wanted object becomes a Pulumi resource."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import pulumi
@@ -9,22 +9,12 @@ import pulumi_kubernetes as k8s
 from ringwright.checks.claims import key_path
 from ringwright.model import marks
 from ringwright.model.objects import Claim, Wanted
+from ringwright.resources.outputs import as_inputs
 
 
 def _resource_class(api_version: str, kind: str) -> Any:
     group, _, version = api_version.rpartition("/")
     return getattr(getattr(getattr(k8s, group.partition(".")[0] or "core"), version), kind)
-
-
-def with_unknowns(value: Any, stand_in: str | None) -> Any:
-    """Marks as unknown all text that holds the stand-in for a namespace."""
-    if stand_in is None:
-        return value
-    if isinstance(value, Mapping):
-        return {key: with_unknowns(item, stand_in) for key, item in value.items()}
-    if isinstance(value, list):
-        return [with_unknowns(item, stand_in) for item in value]
-    return pulumi.UNKNOWN if isinstance(value, str) and stand_in in value else value
 
 
 def register_child(
@@ -38,7 +28,7 @@ def register_child(
     namespace: pulumi.Input[str],
     stand_in: str | None,
 ) -> pulumi.CustomResource:
-    content = with_unknowns(claim.manifest, stand_in)
+    content = as_inputs(claim.manifest, stand_in) if stand_in else claim.manifest
     api_version, kind, name = content["apiVersion"], content["kind"], wanted.key.child_name
     metadata = {**content["metadata"], "namespace": namespace}
     # A later run passes this as an alias. Without one, a moved child would be imported and then deleted.
@@ -54,6 +44,7 @@ def register_child(
         # The provider alone misses a replacement when the field was never an input, as with an allocated address.
         replace_on_changes=[key_path("annotations", marks.FIELDS)] if claim.replace else None,
         delete_before_replace=True if claim.replace else None,
+        retain_on_delete=True if wanted.retain else None,
         protect=True if wanted.protect else None,
     )
     child: pulumi.CustomResource = _resource_class(api_version, kind)(name, metadata=metadata, opts=opts, **body)

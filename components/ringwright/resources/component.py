@@ -12,10 +12,10 @@ from typing import Any, ClassVar, Generic, TypeVar
 import pulumi
 
 from ringwright.model.findings import Findings
-from ringwright.model.objects import Key, Wanted
+from ringwright.model.objects import Wanted
 from ringwright.model.origin import Origin
 from ringwright.resources.args import Args, Placement
-from ringwright.resources.children import register_child, with_unknowns
+from ringwright.resources.deployment import Deployment
 from ringwright.resources.gate import Admission, Gate
 from ringwright.resources.outputs import HasOutputs, Values, as_output
 from ringwright.resources.placement import Request
@@ -59,7 +59,7 @@ class Component(pulumi.ComponentResource, HasOutputs, Generic[A]):
         gate.report(findings)
         self._document_spec = document.spec if document else None
         self._namespace = placement.namespace
-        self._parents: dict[tuple[str, str], pulumi.Resource] = {}
+        self._parents: dict[tuple[str, str], pulumi.ComponentResource] = {}
         depends_on = opts.depends_on if opts else None
         given = depends_on if isinstance(depends_on, Sequence) else [depends_on]
         provider = self.get_provider("kubernetes:core/v1:Service")
@@ -78,6 +78,7 @@ class Component(pulumi.ComponentResource, HasOutputs, Generic[A]):
             return args, Placement(namespace=args.namespace)
         origin, model = Origin(f'{self._TYPE} "{name}"'), SPECS[self._KIND]
         spec: Spec | None
+        refused: frozenset[str | int] = frozenset()
         if isinstance(args, model):
             spec, placement = args, args if isinstance(args, Placement) else None
         elif isinstance(args, Mapping):
@@ -85,6 +86,7 @@ class Component(pulumi.ComponentResource, HasOutputs, Generic[A]):
             placement, problems = validate(Placement, ours, origin, snake_case=True)
             spec, faults = validate(model, {key: args[key] for key in args if key not in ours}, origin, ("spec",), True)
             findings.problems += problems + faults
+            refused = frozenset(step for fault in faults for step in fault.path)
         else:
             message = f"was given a value of type {type(args).__name__}"
             findings.problems.append(origin.problem("value", (), message, "pass its own Args, or the spec as a dict"))
@@ -92,33 +94,18 @@ class Component(pulumi.ComponentResource, HasOutputs, Generic[A]):
         placement = placement or Placement()
         if spec is None:
             return None, placement
-        document = Document(self._KIND, placement.name or name, "default", spec, origin)
+        document = Document(self._KIND, placement.name or name, "default", spec, origin, refused_fields=refused)
         part = self._TYPE if self._IS_PART else ""
         return replace(document, annotations=placement.annotations, status=placement.status, only_part=part), placement
 
     async def _deploy(self, pending: asyncio.Future[Admission]) -> Callable[[], pulumi.Output[Values]]:
-        admission = await pending
-        placed = admission.placed
-        children: dict[Key, pulumi.CustomResource] = {}
-        for wanted, claim in admission.claims:
-            parent = self._parent_of(wanted)
-            is_given = self._namespace is not None and wanted.key.namespace == placed.document.namespace
-            children[wanted.key] = register_child(
-                wanted,
-                claim,
-                parent=parent,
-                parent_urn=await parent.urn.future() or "",
-                provider=placed.destinations[wanted.key.context].provider,
-                after=[children[key] for key in wanted.after],
-                namespace=self._namespace if self._namespace is not None and is_given else wanted.key.namespace,
-                stand_in=placed.stand_in,
-            )
-        outputs = with_unknowns(admission.blueprint.outputs[placed.document], placed.stand_in)
+        deployment = Deployment(self, await pending, self._namespace, self._parent_of)
+        outputs = await deployment.run()
         for parent in self._parents.values():
-            assert isinstance(parent, pulumi.ComponentResource)
             parent.register_outputs({})
         self.register_outputs(outputs)
-        return lambda: pulumi.Output.all(*(child.urn for child in children.values())).apply(lambda _: Values(outputs))
+        urns = [child.urn for child in deployment.children.values()]
+        return lambda: pulumi.Output.all(*urns).apply(lambda _: Values(outputs))
 
     def _parent_of(self, wanted: Wanted) -> pulumi.Resource:
         """Files a child under its datacenter and its smaller component, where this component is more than those."""

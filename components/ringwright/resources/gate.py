@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
@@ -12,11 +13,15 @@ from pulumi.runtime.mocks import MockMonitor
 from pulumi.runtime.settings import get_monitor
 
 from ringwright.checks.claims import claim, premature_replacement
+from ringwright.checks.ownership import withhold_hand_over
+from ringwright.checks.ring.state import RingState
 from ringwright.checks.verdict import examine
 from ringwright.cluster.failures import ClusterError
 from ringwright.cluster.kubeconfig import Target
 from ringwright.cluster.surveyor import Surveyor
 from ringwright.manifests.blueprint import Blueprint
+from ringwright.manifests.ring import keys
+from ringwright.manifests.ring.ring import Ring
 from ringwright.model import marks
 from ringwright.model.errors import Problem, Refused
 from ringwright.model.findings import Findings
@@ -60,7 +65,7 @@ class Gate:
         return cls._of_stack[stack]
 
     def __init__(self, stack: pulumi.Resource) -> None:
-        if not _is_mocked():
+        if not is_mocked():
             pulumi.require_pulumi_version(CLI_VERSIONS)
         self._end = ProgramEnd(stack)
         self._placer = Placer()
@@ -72,8 +77,9 @@ class Gate:
         self._admitted: list[Placed] = []
         self._claimed: set[Key] = set()
         self._reporter = Reporter()
+        self._turns: dict[Key, asyncio.Future[RingState | None]] = {}
         self._is_running = False
-        self._survey = Survey(owner=f"{pulumi.get_project()}/{pulumi.get_stack()}")
+        self._survey = Survey(owner=f"{pulumi.get_project()}/{pulumi.get_stack()}", entropy=secrets.token_bytes())
         self.surveyor = Surveyor()
 
     def report(self, findings: Findings) -> None:
@@ -97,6 +103,13 @@ class Gate:
             self._waiting[request] = admission
         self.report(Findings())
         return admission
+
+    def turn_of(self, ring: Ring) -> asyncio.Future[RingState | None]:
+        """Resolves to the datacenter's state once its nodes are as its spec has them."""
+        key = keys.plan(ring.site.dc)
+        if key not in self._turns:
+            self._turns[key] = asyncio.get_event_loop().create_future()
+        return self._turns[key]
 
     async def _run(self) -> None:
         try:
@@ -143,6 +156,7 @@ class Gate:
         blueprint = await self._survey_and_examine(findings)
         findings.include(blueprint.findings)
         admissions = [Admission(placed, await self._claims(placed, blueprint, findings), blueprint) for placed in batch]
+        findings.problems = withhold_hand_over(findings.problems)
         self._reporter.verdict(findings, batch, blueprint)
         if findings.problems:
             self._findings = findings
@@ -164,7 +178,7 @@ class Gate:
                 else:
                     self._survey.answers[read] = outcome
         _report_unread(sorted(set(failures.values())), findings)
-        if self._survey.unanswered - failures.keys() and not findings.problems and not _is_mocked():
+        if self._survey.unanswered - failures.keys() and not findings.problems and not is_mocked():
             cause = "this preview is offline" if _is_offline() else "a namespace or cluster is not known before `up`"
             _report_unread([cause], findings)
         return blueprint
@@ -179,7 +193,7 @@ class Gate:
         stand_ins = {placed.stand_in for placed in self._admitted}
         return {
             read: target
-            for read in ([] if _is_mocked() or _is_offline() else reads)
+            for read in ([] if is_mocked() or _is_offline() else reads)
             if read.namespace not in stand_ins and (target := targets.get(read.context))
         }
 
@@ -211,7 +225,7 @@ def _without_rival_aliases(admissions: list[Admission]) -> list[Admission]:
     return [replace(each, claims=[vetted(*entry) for entry in each.claims]) for each in admissions]
 
 
-def _is_mocked() -> bool:
+def is_mocked() -> bool:
     return isinstance(get_monitor(), MockMonitor)
 
 

@@ -6,11 +6,24 @@ from typing import Any, Generic, TypeVar, cast
 
 import pulumi
 
+from ringwright.model.objects import Hidden
+
 T = TypeVar("T")
 
 
 def as_output(value: Awaitable[T] | pulumi.Output[T]) -> pulumi.Output[T]:
     return cast(pulumi.Output[T], pulumi.Output.from_input(cast(Any, value)))
+
+
+def as_inputs(value: Any, stand_in: str | None) -> Any:
+    """Makes credentials secret, and marks as unknown all text that holds the stand-in for a namespace."""
+    if isinstance(value, Hidden):
+        return pulumi.Output.secret(value.text)
+    if isinstance(value, Mapping):
+        return {key: as_inputs(item, stand_in) for key, item in value.items()}
+    if isinstance(value, list):
+        return [as_inputs(item, stand_in) for item in value]
+    return pulumi.UNKNOWN if stand_in and isinstance(value, str) and stand_in in value else value
 
 
 @dataclass(frozen=True)
@@ -41,7 +54,7 @@ class Out(Generic[T]):
     def __get__(self, instance: HasOutputs | None, owner: type) -> pulumi.Output[T]:
         if instance is None:
             return self  # type: ignore[return-value]
-        return instance._values.apply(lambda values: pulumi.Output.from_input(values.by_name[self._name]))
+        return instance._values.apply(lambda values: as_output(cast(Any, values.by_name.get(self._name))))
 
 
 class ServiceOutputs(HasOutputs):

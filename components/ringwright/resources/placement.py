@@ -14,7 +14,7 @@ from ringwright.cluster.failures import ClusterError
 from ringwright.cluster.kubeconfig import Kubeconfig, Target, load_kubeconfig
 from ringwright.model import syntax
 from ringwright.model.errors import FieldPath, Problem
-from ringwright.model.objects import BY_PROVIDER
+from ringwright.model.objects import BY_PROVIDER, KNOWN_SECRET
 from ringwright.resources.outputs import as_output
 from ringwright.resources.providers import Settings, kubernetes_provider, settings_of
 from ringwright.specs.base import Spec
@@ -187,9 +187,13 @@ def _readable(source: str) -> Kubeconfig:
 
 
 async def _config_maps(depends_on: Sequence[Any]) -> dict[str, Mapping[str, str] | None]:
-    """The ConfigMaps that the program makes itself. In a preview they may not exist yet, or not with this data."""
+    """The ConfigMaps and Secrets that the program makes itself. In a preview they may not exist yet."""
     maps: dict[str, Mapping[str, str] | None] = {}
     for resource in depends_on:
-        if isinstance(resource, k8s.core.v1.ConfigMap) and (name := await resource.metadata["name"].future()):
+        is_secret = isinstance(resource, k8s.core.v1.Secret)
+        if (is_secret or isinstance(resource, k8s.core.v1.ConfigMap)) and (
+            name := await resource.metadata["name"].future()
+        ):
+            name = f"{KNOWN_SECRET}{name}" if is_secret else name
             maps[name] = (await resource.data.future() or {}) if await resource.data.is_known() else None
     return maps

@@ -19,7 +19,12 @@ class Reporter:
         self._said: set[str] = set()
 
     def verdict(self, findings: Findings, batch: Sequence[Placed], blueprint: Blueprint) -> None:
-        for log, texts in ((pulumi.log.info, findings.notices), (pulumi.log.warn, findings.warnings)):
+        planned = [
+            f"In datacenter {site.dc.name}, `up` {'; '.join(each.text for each in work)}"
+            for site, work in blueprint.work.items()
+            if work and not findings.problems and not findings.unchecked
+        ]
+        for log, texts in ((pulumi.log.info, [*findings.notices, *planned]), (pulumi.log.warn, findings.warnings)):
             for text in texts:
                 if text not in self._said:
                     self._said.add(text)

@@ -30,7 +30,7 @@ def allocate(
             cluster_name = cluster[0].spec.cluster_name
             findings.notices.append(f"{cluster[0].origin}: no tokens are planned for {cluster_name}: {obstacle}")
         return kept
-    settled = [dc for dc in cluster if _has_tokens_of_its_own(dc, deployed[dc])]
+    settled = [dc for dc in cluster if _has_tokens_of_its_own(dc, deployed[dc]) or _is_adopted(dc, kept[dc], survey)]
     findings.notices += [
         f"{dc.origin}: no tokens are planned for {dc.name}, whose nodes may have joined with tokens of their own; "
         "if none has started yet, set `allowIrreversible: [num_tokens]`"
@@ -45,6 +45,12 @@ def allocate(
         token for facts in neighbours if facts not in own for held in facts.tokens_by_pod.values() for token in held
     )
     return dict(zip(cluster, tokens.plan(requests, taken), strict=True))
+
+
+def _is_adopted(dc: Datacenter, kept: TokensByPod, survey: Survey) -> bool:
+    """Whether the datacenter comes from an operator that left its nodes to choose their tokens."""
+    live = survey.live(dc.key("Service", names.service(dc, "all_pods")))
+    return bool(live and not kept and marks.owner_of(live) is None)
 
 
 def token_setting_problems(dc: Datacenter) -> Iterator[Problem]:

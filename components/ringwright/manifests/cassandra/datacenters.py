@@ -16,6 +16,7 @@ from ringwright.manifests.cassandra.seeds import endpoint_slices, seed_problems
 from ringwright.manifests.cassandra.services import ROLES, datacenter_services, shared_seed_service
 from ringwright.manifests.cassandra.site import Site
 from ringwright.manifests.objects import service_outputs
+from ringwright.manifests.ring.build import build_rings
 from ringwright.model.errors import FieldPath, Problem
 from ringwright.model.findings import Findings
 from ringwright.model.objects import Key, Manifest, Wanted
@@ -36,7 +37,8 @@ def build_cassandra(documents: list[Document[Any]], survey: Survey, blueprint: B
     datacenters = [
         dc for dc in (_with_deployed_name(dc, deployed.of(dc)) for dc in resolved) if _is_sound(dc, findings)
     ]
-    sites = [site for cluster in _clusters(datacenters) for site in _sites(cluster, deployed, maps, survey, findings)]
+    clusters = [list(_sites(cluster, deployed, maps, survey, findings)) for cluster in _clusters(datacenters)]
+    sites = [site for cluster in clusters for site in cluster]
     blueprint.sites += sites
     for site in sites:
         for wanted in _own_objects(site):
@@ -45,11 +47,16 @@ def build_cassandra(documents: list[Document[Any]], survey: Survey, blueprint: B
         _add_outputs(site, blueprint)
     _add_seed_services(sites, blueprint)
     _add_users_maps(sites, maps, blueprint)
+    for cluster in clusters:
+        build_rings(cluster, survey, blueprint)
 
 
 def _resolve(document: Document[Any], findings: Findings) -> list[Datacenter]:
+    before = len(findings.problems)
     datacenters = datacenters_of(document, findings.problems)
-    report_idle_fields(document, findings, partial(_runs_nodes_at, datacenters))
+    # Positions mean nothing once a datacenter has been refused, and that refusal says more than this notice.
+    if len(findings.problems) == before:
+        report_idle_fields(document, findings, partial(_runs_nodes_at, datacenters))
     return datacenters
 
 
@@ -80,10 +87,25 @@ def _is_sound(dc: Datacenter, findings: Findings) -> bool:
 
 
 def _clusters(datacenters: Sequence[Datacenter]) -> list[list[Datacenter]]:
-    clusters: dict[object, list[Datacenter]] = defaultdict(list)
+    """A K8ssandraCluster is a cluster of its own, unless it shares a name and a namespace, and so its seeds."""
+    sharing: dict[object, list[Datacenter]] = defaultdict(list)
+    cluster_of: dict[Datacenter, list[Datacenter]] = {}
     for dc in datacenters:
-        clusters[dc.document if dc.in_k8ssandra else dc.spec.cluster_name].append(dc)
-    return list(clusters.values())
+        cluster = [dc]
+        for bond in (
+            dc.document if dc.in_k8ssandra else dc.spec.cluster_name,
+            (dc.context, dc.namespace, dc.spec.cluster_name),
+        ):
+            if sharing[bond] and (other := cluster_of[sharing[bond][0]]) is not cluster:
+                other += cluster
+                cluster_of |= dict.fromkeys(cluster, other)
+                cluster = other
+            sharing[bond].append(dc)
+        cluster_of[dc] = cluster
+    in_order: dict[int, list[Datacenter]] = defaultdict(list)
+    for dc in datacenters:
+        in_order[id(cluster_of[dc])].append(dc)
+    return list(in_order.values())
 
 
 def _sites(
@@ -197,8 +219,4 @@ def _add_outputs(site: Site, blueprint: Blueprint) -> None:
             pod: list(map(str, held)) for pod, held in own_entries(dc, per_node.tokens if per_node else {}).items()
         },
     }
-    if dc.in_k8ssandra:
-        cluster = blueprint.outputs.setdefault(dc.document, {"cluster_name": dc.spec.cluster_name, "datacenters": {}})
-        cluster["datacenters"][dc.name] = outputs
-    else:
-        blueprint.outputs[dc.document] = outputs
+    blueprint.outputs_of(dc).update(outputs)

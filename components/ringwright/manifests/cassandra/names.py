@@ -16,7 +16,7 @@ SEED_LABEL = "cassandra.datastax.com/seed-node"
 # Kubernetes accepts a longer StatefulSet name, and then cannot fit the revision label on its pods.
 MAX_STATEFUL_SET_NAME = 52
 
-_SERVICE_SUFFIXES = {
+SERVICE_SUFFIXES = {
     "cql": "service",
     "all_pods": "all-pods-service",
     "additional_seed": "additional-seed-service",
@@ -59,7 +59,7 @@ def prefix(dc: Datacenter) -> str:
 
 
 def service(dc: Datacenter, role: str) -> str:
-    return f"{dns(dc.spec.cluster_name)}-seed-service" if role == "seed" else f"{prefix(dc)}-{_SERVICE_SUFFIXES[role]}"
+    return f"{dns(dc.spec.cluster_name)}-seed-service" if role == "seed" else f"{prefix(dc)}-{SERVICE_SUFFIXES[role]}"
 
 
 def stateful_set(dc: Datacenter, rack: str) -> str:

@@ -104,7 +104,9 @@ class CassandraDatacenterSpec(CassandraAdditions):
     cdc: Annotated[FreeForm, UNSAFE] = {}
     config_secret: Annotated[Text, UNSAFE] = ""
 
-    max_unavailable: Annotated[NumberOrText | None, NONE] = None
+    max_unavailable: Annotated[
+        NumberOrText | None, NODES, about("How many pods the disruption budget lets a node drain take. `up` takes one.")
+    ] = None
     canary_upgrade: Annotated[Boolean, NONE] = False
     canary_upgrade_count: Annotated[Count, NONE] = 0
     config_builder_image: Annotated[Text, NONE] = ""

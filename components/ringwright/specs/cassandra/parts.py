@@ -22,7 +22,20 @@ from ringwright.specs.types import (
 MAX_NODES = 10_000
 
 ServerType = Literal["cassandra", "dse", "hcd"]
-IrreversibleRule = Literal["U1", "U2", "U3", "U4", "U5", "U6", "U7", "num_tokens", "partitioner"]
+IrreversibleRule = Literal[
+    "U1",
+    "U2",
+    "U3",
+    "U4",
+    "U5",
+    "U6",
+    "U7",
+    "num_tokens",
+    "partitioner",
+    "serverVersion",
+    "authenticator",
+    "storage_port",
+]
 Name = Annotated[Text, must(lambda name: len(name) >= 2, "is too short", "use at least 2 characters")]
 Size = Annotated[
     Positive, must(lambda size: size <= MAX_NODES, f"is over the limit of {MAX_NODES:,} nodes", "split the datacenter")

@@ -1,0 +1,1 @@
+"""The objects that run a datacenter's nodes."""

@@ -1,0 +1,26 @@
+"""Drills run real Cassandra in real pods, inside `tools/node`. `make drills` starts them."""
+
+import os
+
+import pytest
+
+from tests.drills.ring import Ring
+from tests.project import Project
+
+
+@pytest.fixture
+def ring(tmp_path):
+    if "RINGWRIGHT_NODE_IP" not in os.environ:
+        pytest.fail("Drills need a whole node: run them with `make drills`", pytrace=False)
+    ring = Ring(Project(os.environ, tmp_path / "project"))
+    yield ring
+    ring.close()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    try:
+        return (yield)
+    except BaseException:
+        item.funcargs["ring"].explain()
+        raise
