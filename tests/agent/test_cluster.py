@@ -73,6 +73,13 @@ def test_a_report_is_written_only_when_it_changes(pod, api):
     assert (labels, len(api.patches)) == (["true", "true", None, None], 2)
 
 
+def test_a_report_that_cannot_be_written_is_logged_once_and_written_later(pod, api, caplog):
+    cluster = Cluster(pod, api)
+    for api.down in (True, True, False):
+        cluster.publish(Status(step="serving"), seed=False)
+    assert (len(caplog.records), api.patches) == (1, [("pods", "a-0")])
+
+
 def test_the_agent_of_a_force_deleted_pod_leaves_its_successor_alone(pod, api):
     api.objects["pods", "a-0"]["metadata"]["uid"] = "uid-2"
     cluster = Cluster(pod, api)

@@ -73,6 +73,18 @@ def test_replace_nodes_acts_once():
     assert "acted once" in decision.waiting
 
 
+def test_a_node_that_was_lost_while_leaving_is_removed_and_the_user_warned():
+    def next_record(*seen):
+        peers = {pod: serving(pod, view("b-0", "c-0", *seen, turn="t")) for pod in ("b-0", "c-0")}
+        plan, record = replace(THREE, replace_nodes=("a-0",)), members(*PODS, turn=turn("a-0"))
+        return decide(empty_node("a-0", plan, record, peers, attempt="t")).action.record
+
+    (chore,) = next_record(node("a-0", up=False, state="leaving")).datacenter("dc1").chores
+    assert (chore.kind, chore.subject) == ("remove", "id-a-0")
+    assert next_record().retired == {"id-a-0": "removed"}
+    assert "one replica are lost" in next_record().datacenter("dc1").warnings["a-0"]
+
+
 def test_a_joiner_at_a_dead_members_address_moves():
     seen = view(node("a-0", up=False), node("b-0", up=False, address="a-0:7000"), "c-0", turn="t")
     seen = replace(seen, nodes=(replace(seen.nodes[0], address="old:7000"), *seen.nodes[1:]))

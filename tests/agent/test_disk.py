@@ -9,7 +9,6 @@ from ringwright.agent.facts import Note
 from ringwright.agent.status import DiskState
 from tests.agent.builders import unpack
 
-# The host IDs are those that nodetool showed.
 MEMBER_ID = "70eb0580-2c6d-47cd-9464-015e4f1a2d5a"
 
 
@@ -17,6 +16,9 @@ MEMBER_ID = "70eb0580-2c6d-47cd-9464-015e4f1a2d5a"
     ("name", "state", "host_id"),
     [
         ("5.0-member", DiskState.MEMBER, MEMBER_ID),
+        ("4.1-member", DiskState.MEMBER, "e8a460be-e3ab-438a-adb6-155a57ddf43e"),
+        ("5.0-oa-member", DiskState.MEMBER, "3e12b346-5e7c-4915-a50d-b1d52bc24ea5"),
+        ("5.0-bti-member", DiskState.MEMBER, "5af201ea-72ee-4adc-964e-41cf978384e6"),
         ("5.0-joining", DiskState.JOINING, "86d8bbfb-72d5-4933-81da-1a9a82af9dc2"),
         ("5.0-left", DiskState.LEFT, "86d8bbfb-72d5-4933-81da-1a9a82af9dc2"),
     ],

@@ -36,7 +36,7 @@ class Cluster:
         self._pod, self._api = pod, api
         self._latest: tuple[Plan, Config] | None = None
         self._pods: dict[str, Object] = {}
-        self._version = ""
+        self._version = self._complaint = ""
 
     def read(self, *, peers: bool) -> Reading:
         """The pods are read after the record, which the turns rely on, and always when the record has changed."""
@@ -134,8 +134,11 @@ class Cluster:
             )
         except ApiError as error:
             self._pods.pop(self._pod.name, None)  # it may have been written all the same
-            if error.status:
+            if str(error) != self._complaint:
                 log.warning("cannot report on the pod: %s", error)
+            self._complaint = str(error)
+        else:
+            self._complaint = ""
 
     def delete_pod(self) -> None:
         self._api.delete("pods", self._pod.name, self._pod.uid)

@@ -81,8 +81,11 @@ def _retiring(f: Facts, record: Record, target: Node | None) -> Record:
     """From here on the old disk must not start: it would take its tokens back."""
     if target:
         return replace(record, retired=record.retired | {target.host_id: "replaced"})
-    if entry := record.members.get(f.pod):  # someone has already removed it from the ring
+    if entry := record.members.get(f.pod):  # it has already been removed from the ring
         members = {pod: each for pod, each in record.members.items() if pod != f.pod}
+        state = record.datacenter(f.plan.datacenter)
+        warning = f"{f.pod} was removed after its disk was lost, so its rows in keyspaces with one replica are lost"
+        record = record.with_datacenter(f.plan.datacenter, replace(state, warnings=state.warnings | {f.pod: warning}))
         return replace(record, members=members, retired=record.retired | {entry.host_id: "removed"})
     return record
 
