@@ -65,6 +65,16 @@ def test_named_items_are_matched_by_name_and_a_new_order_shows():
     ]
 
 
+def test_json_in_a_config_map_is_compared_setting_by_setting():
+    old = {"a.json": '{"size": 3, "name": "x"}', "respaced": '{"a": 1}', "text": "{"}
+    new = {"a.json": '{"size": 4, "name": "x"}', "respaced": '{"a":1}', "text": "}"}
+    assert fields(step("update", manifest("ConfigMap", data=old), manifest("ConfigMap", data=new))) == [
+        ('data["a.json"].size', 3, 4),
+        ("data.respaced", '{"a": 1}', '{"a":1}'),
+        ("data.text", "{", "}"),
+    ]
+
+
 def test_only_the_field_that_the_refresh_changed_is_a_repair():
     declared = manifest(spec={"selector": {"a": "1", "b": "1"}})
     live = manifest(spec={"selector": {"a": "edited", "b": "1"}})

@@ -33,6 +33,15 @@ def test_kept_keys_are_other_peoples_but_ours_are_compared():
     assert drifted(wanted, live) == {"metadata.labels.ours": ("1", "2")}
 
 
+def test_only_our_own_pod_annotations_are_compared():
+    def rack(value):
+        ours = {marks.FIELDS: marks.encode({}), marks.FACTS: marks.encode({"podAnnotations": ["ours"]})}
+        template = {"metadata": {"annotations": {"ours": value, "kubectl.kubernetes.io/restartedAt": value}}}
+        return manifest("StatefulSet", {"annotations": ours}, spec={"template": template})
+
+    assert drifted(rack("1"), rack("2")) == {"spec.template.metadata.annotations.ours": ("1", "2")}
+
+
 @pytest.mark.parametrize(
     "path", ["spec.template", "spec.template.spec.containers[0].image", "spec.*.spec.containers[*]"]
 )

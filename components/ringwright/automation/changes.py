@@ -8,11 +8,12 @@ from ringwright.automation.engine import Step
 from ringwright.automation.results import DONE, Action, Change, FieldChange
 from ringwright.automation.state import key_of
 from ringwright.automation.values import overlap, shown
-from ringwright.manifests.cassandra.names import DATACENTER_LABEL
 from ringwright.model import marks
 from ringwright.model.errors import spell_path
 from ringwright.model.objects import dig
 
+# Importing these from the builders would load every model, and slow each command's start.
+_DATACENTER_LABEL, _TEMPLATE_DIGEST = "cassandra.datastax.com/datacenter", "ringwright/template"
 # These write nothing. `replace` only announces the two steps that do the work.
 _IDLE = ("same", "replace", "read", "read-replacement", "discard", "discard-replaced", "remove-pending-replace")
 
@@ -62,7 +63,7 @@ class Changes:
             fields,
             repairs=refresh is not None if action == "create" else any(field.drifted for field in fields),
             bookkeeping_only=action == "update" and bool(found) and not fields,
-            datacenter=shown(dig(resource, "inputs", "metadata", "labels", DATACENTER_LABEL)) or "",
+            datacenter=shown(dig(resource, "inputs", "metadata", "labels", _DATACENTER_LABEL)) or "",
             urn=step["urn"],
         )
 
@@ -88,4 +89,4 @@ def _is_of_interest(step: Step) -> bool:
 
 
 def _is_bookkeeping(edit: Edit) -> bool:
-    return edit.path[:2] == ("metadata", "annotations") and edit.path[-1] in marks.ALL
+    return edit.path[-3:-1] == ("metadata", "annotations") and edit.path[-1] in (*marks.ALL, _TEMPLATE_DIGEST)

@@ -21,7 +21,7 @@ _UNSAID = {
     "loadBalancerSourceRanges": [],
 }
 _ADDRESS = ("spec", "clusterIP")
-_ROLLOUT = ("spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt")
+_POD_ANNOTATIONS = ("spec", "template", "metadata", "annotations")
 
 
 def compare(declared: StackObject, live: Manifest | None) -> DriftedObject | None:
@@ -57,8 +57,12 @@ def _differences(declared: StackObject, live: Manifest) -> Iterator[Difference]:
 
 def _other_peoples(inputs: Manifest) -> Iterator[FieldPath]:
     """What we declare only so that an import or a replacement does not strip it."""
-    yield _ROLLOUT
-    kept = marks.decode(inputs, marks.FIELDS) if "metadata" in inputs else {}
+    if "metadata" not in inputs:
+        return
+    kept, facts = marks.decode(inputs, marks.FIELDS), marks.decode(inputs, marks.FACTS)
+    for key in (dig(inputs, *_POD_ANNOTATIONS) or ()) if kept else ():
+        if key not in facts.get("podAnnotations", ()) and not key.startswith(marks.PREFIX):
+            yield (*_POD_ANNOTATIONS, key)
     for block in ("labels", "annotations"):
         yield from (("metadata", block, key) for key in kept.get(f"kept-{block}", ()))
     if kept.get("kept-finalizers"):
@@ -79,7 +83,8 @@ def _is_same_quantity(difference: Difference) -> bool:
 
 
 def _fit_to_show(difference: Difference, declared: StackObject) -> FieldDrift:
-    path, wanted, live = difference
+    path, live = difference.path, difference.live
+    wanted = None if value_at(declared.inputs, path) is None else difference.wanted
     # A list's items may have moved, so a secret in one hides them all.
     secrets = [tuple(takewhile(lambda step: isinstance(step, str), each)) for each in declared.secrets]
     if any(overlap(path, secret) for secret in (*secrets, *always_secret(declared.key.kind))):

@@ -1,5 +1,6 @@
 """The fields that one of the engine's steps changes, with their old and new values."""
 
+import json
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ from ringwright.model.objects import dig
 # An import makes these inputs. When they are dropped again, the API server puts them back.
 _SERVER_DEFAULTS: dict[str | int, Any] = {
     "allocateLoadBalancerNodePorts": True,
+    "apiVersion": "v1",
     "defaultMode": 0o644,
     "dnsPolicy": "ClusterFirst",
     "externalTrafficPolicy": "Cluster",
@@ -30,6 +32,7 @@ _SERVER_DEFAULTS: dict[str | int, Any] = {
     "protocol": "TCP",
     "restartPolicy": "Always",
     "schedulerName": "default-scheduler",
+    "scheme": "HTTP",
     "securityContext": {},
     "sessionAffinity": "None",
     "successThreshold": 1,
@@ -37,7 +40,16 @@ _SERVER_DEFAULTS: dict[str | int, Any] = {
     "terminationMessagePolicy": "File",
     "type": "ClusterIP",
 }
-_ALLOCATED = ("clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy", "nodePort", "healthCheckNodePort")
+# The API server fills these in from other fields, or keeps what it has allocated.
+_FILLED_IN = (
+    "serviceAccount",
+    "clusterIP",
+    "clusterIPs",
+    "ipFamilies",
+    "ipFamilyPolicy",
+    "nodePort",
+    "healthCheckNodePort",
+)
 # A provider's other settings may be credentials, marked as such or not.
 _PLAIN_SETTINGS = ("version", "context", "cluster", "namespace")
 PROVIDER = "pulumi:providers:"
@@ -76,8 +88,19 @@ def _compare(path: FieldPath, old: Any, new: Any) -> Iterator[Edit]:
             yield from _compare((*path, key), before.get(key), after.get(key))
     elif isinstance(old, list) and isinstance(new, list):
         yield from _compare_lists(path, old, new)
+    elif path[:1] == ("data",) and (before := _parsed(old)) and (after := _parsed(new)) and before != after:
+        yield from _compare(path, before, after)
     else:
         yield Edit(path, old, new)
+
+
+def _parsed(text: Any) -> dict[str, Any]:
+    """A ConfigMap's entry that holds a JSON object is compared setting by setting."""
+    try:
+        content = json.loads(text)
+    except (TypeError, ValueError, RecursionError):
+        return {}
+    return content if isinstance(content, dict) else {}
 
 
 def _compare_lists(path: FieldPath, old: list[Any], new: list[Any]) -> Iterator[Edit]:
@@ -104,7 +127,7 @@ def _by_name(items: list[Any]) -> dict[str, Any]:
 def _comes_back(edit: Edit, is_import: bool) -> bool:
     if edit.new is not None or edit.path[0] not in ("spec", "ports") or {"selector", "labels"} & set(edit.path):
         return False
-    return edit.old == _SERVER_DEFAULTS.get(edit.path[-1]) or (is_import and edit.path[-1] in _ALLOCATED)
+    return edit.old == _SERVER_DEFAULTS.get(edit.path[-1]) or (is_import and edit.path[-1] in _FILLED_IN)
 
 
 def _secret_edits(named: list[FieldPath], old: Any, new: Any) -> list[Edit]:

@@ -112,7 +112,9 @@ def _temporary_project(stack: DocumentStack, folder: Path) -> Workspace:
     (folder / f"Pulumi.{stack.name.rpartition('/')[2]}.yaml").write_text(yaml.safe_dump({"config": config}))
     (folder / "__main__.py").write_text(_PROGRAM)
     (folder / "arguments.json").write_text(_arguments(stack))
-    return Workspace(folder, stack.project, stack.name, {"PULUMI_PYTHON_CMD": sys.executable, **stack.env})
+    # Finding no secrets provider in the stack's file, Pulumi would re-encrypt the state with a new one.
+    env = {"PULUMI_PYTHON_CMD": sys.executable, "PULUMI_FALLBACK_TO_STATE_SECRETS_MANAGER": "true"}
+    return Workspace(folder, stack.project, stack.name, {**env, **stack.env})
 
 
 def _kubeconfig_path(given: str | Path) -> str:

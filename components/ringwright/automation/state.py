@@ -78,7 +78,8 @@ def objects_in(deployment: Mapping[str, Any], workspace: Workspace) -> list[Stac
             secrets=tuple(_secret_paths(each)),
         )
         for each in resources
-        if is_object(each) and not each.get("delete") and not each.get("external")
+        # A Patch resource owns some fields of someone else's object.
+        if is_object(each) and not (each.get("delete") or each.get("external") or each["type"].endswith("Patch"))
     ]
 
 

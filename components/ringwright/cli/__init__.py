@@ -10,6 +10,7 @@ from cyclopts import App, CycloptsError
 from ringwright.cli.documents import render, schema
 from ringwright.cli.sandbox import sandbox
 from ringwright.cli.stacks import FAILED, REFUSED, drift, plan
+from ringwright.cli.status import status
 from ringwright.model.errors import Refused, RingwrightError
 
 INTERRUPTED = 130
@@ -20,13 +21,13 @@ app = App(
     version=lambda: version("ringwright"),
     result_action="return_value",
 )
-for command in (plan, drift, render, schema, sandbox):
+for command in (plan, drift, status, render, schema, sandbox):
     app.command(command)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     try:
-        status = app(sys.argv[1:] if arguments is None else arguments, exit_on_error=False)
+        code = app(sys.argv[1:] if arguments is None else arguments, exit_on_error=False)
         sys.stdout.flush()
     except CycloptsError:
         return REFUSED
@@ -39,4 +40,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # The reader, such as `head`, has all it wants. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return FAILED
-    return status if isinstance(status, int) else 0
+    return code if isinstance(code, int) else 0
