@@ -1,23 +1,40 @@
 # Each target sets up all that it needs, in .venv and in Ringwright's cache folder.
 PYTHON ?= python3
 BIN := .venv/bin
-ENGINE_TESTS := tests/engine
-DRILLS := tests/drills
+APART := --ignore tests/drills --ignore tests/install
 
 # Every Pulumi run imports the package anew, which takes twice as long without bytecode.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo check test lint tools lock
+.PHONY: demo demo-ring check test test-install drills soak bench lint tools lock
 
 demo: tools
 	$(BIN)/ringwright sandbox -- tools/demo
 
 # All that needs no Pulumi or Kubernetes binary.
 check: lint
-	$(BIN)/pytest -q -n 2 --ignore $(ENGINE_TESTS) --ignore $(DRILLS)
+	$(BIN)/pytest -q -n 2 $(APART) --ignore tests/engine
 
 test: lint tools
-	$(BIN)/pytest -q -n 2 --dist worksteal --ignore $(DRILLS)
+	$(BIN)/pytest -q -n 2 --dist worksteal $(APART)
+
+test-install: tools
+	$(BIN)/pytest -q tests/install
+
+# These run real Cassandra on a whole Kubernetes node, which needs root on Linux.
+demo-ring: tools
+	tools/node -- $(BIN)/python tools/demo_ring.py
+
+ONLY ?= not soak
+CASSANDRA ?= 5.0.9 4.1.10
+drills: tools
+	tools/node $(CASSANDRA:%=--cassandra %) -- $(BIN)/pytest -v --durations=0 tests/drills -k '$(ONLY)'
+
+soak: tools
+	tools/node -- $(BIN)/pytest -s tests/drills/test_soak.py
+
+bench: tools
+	$(BIN)/python -m tools.bench $(ROWS)
 
 lint: .venv/ready
 	$(BIN)/ruff check .

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,8 @@ import textwrap
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
+
+import yaml
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -45,10 +48,12 @@ class Run:
 class Project:
     """The repository's own program, in a folder, stack and namespace of its own."""
 
-    def __init__(self, env, folder, namespace=None):
+    def __init__(self, env, folder, namespace=None, stack=None):
         self.env = dict(env)
+        # Laid over the environment for Pulumi's runs alone; see `holding`.
+        self.identity = {}
         self.folder = folder
-        self.stack = f"t{uuid.uuid4().hex[:8]}"
+        self.stack = stack or f"t{uuid.uuid4().hex[:8]}"
         self.namespace = namespace or self.stack
         self.config = {"ringwright:namespace": self.namespace, "ringwright:files": ["documents.json"]}
         folder.mkdir(parents=True, exist_ok=True)
@@ -83,7 +88,7 @@ class Project:
         command = ["pulumi", verb, "--non-interactive", "--color=never", "--event-log=events.jsonl", *confirm, *flags]
         (self.folder / "events.jsonl").write_text("")
         with (self.folder / "output.txt").open("w") as output:
-            env = self.env | {"PULUMI_DEBUG_COMMANDS": "true"}
+            env = self.env | self.identity | {"PULUMI_DEBUG_COMMANDS": "true"}
             return subprocess.Popen(
                 command, cwd=self.folder, env=env, stdout=output, stderr=subprocess.STDOUT, start_new_session=True
             )
@@ -131,6 +136,19 @@ class Project:
         assert run.steps == []
         return run
 
+    def holding(self, *roles):
+        """The identity of a service account that has these Roles and no other right."""
+        name = "-".join(role["metadata"]["name"] for role in roles)
+        self.create(
+            roles[0] | {"metadata": {"name": name}, "rules": [rule for role in roles for rule in role["rules"]]}
+        )
+        self.kubectl("create", "serviceaccount", name)
+        self.kubectl("create", "rolebinding", name, f"--role={name}", f"--serviceaccount={self.namespace}:{name}")
+        config = json.loads(self.kubectl("config", "view", "--raw", "--minify", "--flatten", "-o", "json"))
+        config["users"][0]["user"] = {"token": self.kubectl("create", "token", name).strip()}
+        (self.folder / name).write_text(json.dumps(config))
+        return {"KUBECONFIG": str(self.folder / name)}
+
     def outputs(self):
         return json.loads(self.cli("stack", "output", "--json", "--show-secrets"))
 
@@ -170,6 +188,11 @@ class Project:
     def identities(self):
         """What an update in place keeps: each object's uid, address and node ports."""
         return {name: identity(item) for name, item in self.objects().items()}
+
+
+def manuals_role(name):
+    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / "security.md").read_text(), re.DOTALL)
+    return next(role for role in map(yaml.safe_load, blocks) if role["metadata"]["name"] == name)
 
 
 def identity(item):

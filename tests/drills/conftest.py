@@ -1,6 +1,8 @@
 """Drills run real Cassandra in real pods, inside `tools/node`. `make drills` starts them."""
 
 import os
+import sys
+import traceback
 
 import pytest
 
@@ -22,5 +24,6 @@ def pytest_runtest_call(item):
     try:
         return (yield)
     except BaseException:
+        traceback.print_exc(limit=-4, file=sys.stdout)
         item.funcargs["ring"].explain()
         raise

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import shutil
 import subprocess
 import sys
 import time
@@ -18,6 +17,7 @@ from cassandra.query import SimpleStatement
 from ringwright.agent.record import Record
 from ringwright.agent.status import Status
 from tests.documents import datacenter, racks
+from tests.project import manuals_role
 
 ROWS = 600
 UP_SECONDS = 1200
@@ -27,6 +27,8 @@ FOR_TESTS = [
     "-Dcassandra.skip_wait_for_gossip_to_settle=0",
     "-Dcassandra.shutdown_announce_in_ms=500",
     "-XX:TieredStopAtLevel=1",
+    "-XX:-AlwaysPreTouch",
+    "-XX:-BytecodeVerificationRemote",
 ]
 
 
@@ -34,7 +36,7 @@ def running(name="dc1", size=3, rack_names=("r1", "r2", "r3"), settings=None, st
     """A datacenter whose nodes fit on one small Kubernetes node."""
     resources = {"requests": {"cpu": 0.01, "memory": "0.5Gi"}, "limits": {"cpu": "2000m", "memory": "1024Mi"}}
     config = {
-        "cassandra-yaml": {"num_tokens": 4, **(settings or {})},
+        "cassandra-yaml": {"num_tokens": 4, "commitlog_sync_period": "200ms", **(settings or {})},
         "jvm-server-options": {"additional-jvm-opts": FOR_TESTS},
     }
     fields = {
@@ -75,6 +77,9 @@ class Ring:
         self.port = 9042
         self._keyspaces = {}
         project.kubectl("label", "namespace", project.namespace, "pod-security.kubernetes.io/enforce=restricted")
+
+    def with_least_rights(self):
+        self.project.identity = self.project.holding(manuals_role("ringwright-up"), manuals_role("ringwright-up-nodes"))
 
     def up(self, *documents, **options):
         started = time.monotonic()
@@ -131,11 +136,6 @@ class Ring:
         self.delete_pods(name, abruptly=True)
         eventually(lambda: self.uids().get(name, before) != before)
 
-    def wipe(self, name):
-        volume = self.project.objects("pvc")[f"server-data-{name}"]["spec"]["volumeName"]
-        for entry in Path(self.project.objects("pv")[volume]["spec"]["hostPath"]["path"]).iterdir():
-            shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
-
     @contextlib.contextmanager
     def session(self, login=None, local="dc1", hosts=None):
         login, pods = login or self.login, self.pods()
@@ -176,9 +176,6 @@ class Ring:
                 insert.consistency_level = ConsistencyLevel.ALL
                 self._keyspaces[keyspace] = {key: str(key).ljust(size, "x") for key in range(ROWS)}
                 execute_concurrent_with_args(session, insert, list(self._keyspaces[keyspace].items()), concurrency=10)
-        # A node that is killed within ten seconds would otherwise lose what its commit log has not synced.
-        for name in self.ready():
-            self.project.kubectl("exec", name, "-c", "cassandra", "--", "nodetool", "flush")
 
     def assert_rows(self, *only, local="dc1", level=ConsistencyLevel.LOCAL_QUORUM):
         assert self._keyspaces

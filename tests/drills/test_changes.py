@@ -18,6 +18,7 @@ def restarted(ring, before):
 
 
 def test_d5_a_rolling_change_under_load_survives_a_killed_up(ring):
+    ring.with_least_rights()
     ring.up(running())
     ring.write_rows(1, 3)
     members, before = ring.members(), ring.uids()

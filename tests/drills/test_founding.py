@@ -78,18 +78,24 @@ def test_d1_a_late_founder_is_named_and_awaited(ring):
 
 
 def test_d8_later_datacenters_join_in_the_same_namespace_and_in_another(ring):
-    other = f"{ring.project.namespace}-b"
-    ring.project.kubectl("create", "namespace", other)
-    ring.namespaces.append(other)
+    other, far = (f"{ring.project.namespace}-{suffix}" for suffix in "bc")
+    for namespace in (other, far):
+        ring.project.kubectl("create", "namespace", namespace)
+        ring.namespaces.append(namespace)
+    # There is one Kubernetes cluster here, but under a second context it is taken for another, and found by address.
+    kubeconfig = json.loads(ring.project.kubectl("config", "view", "--raw", "--minify", "--flatten", "-o", "json"))
+    kubeconfig["contexts"].append(kubeconfig["contexts"][0] | {"name": "far"})
+    ring.project.config["kubernetes:kubeconfig"] = json.dumps(kubeconfig)
+    by_address = {"metadata": {"namespace": far}, "k8sContext": "far"}
 
     def small(name, **spec):
         return running(name, 1, ["r1"], **spec)
 
-    ring.up(small("dc1"), small("dc2"), small("dc3", metadata={"namespace": other}))
+    ring.up(small("dc1"), small("dc2"), small("dc3", metadata={"namespace": other}), small("dc4", **by_address))
 
     ring.write_rows(1)
-    assert len(ring.members()) == 3
-    for name in ("dc1", "dc2", "dc3"):
+    assert len(ring.members()) == 4
+    for name in ("dc1", "dc2", "dc3", "dc4"):
         with ring.session(local=name) as session:
             assert session.execute("SELECT data_center FROM system.local").one() == (name,)
     ring.assert_rows()

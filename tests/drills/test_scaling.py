@@ -52,6 +52,7 @@ def test_d7_a_joiner_that_is_killed_finishes_and_the_next_one_joins(ring):
 
 def test_d10_a_shrink_survives_being_killed_and_the_ring_grows_back(ring):
     leaver = pod("r1", 1)
+    ring.with_least_rights()
     ring.up(running(size=4, settings=SLOW))
     ring.write_rows(1, size=LARGE_ROWS)
     ring.write_rows(3)

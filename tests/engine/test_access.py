@@ -6,7 +6,6 @@ import socket
 import time
 
 import pytest
-import yaml
 
 from ringwright.cluster import connection
 from ringwright.cluster.connection import Connection
@@ -17,7 +16,7 @@ from ringwright.model.survey import Read
 from tests.documents import datacenter, monitoring, ndb, num_tokens, presto
 from tests.engine.operators import service
 from tests.engine.proxy import kubeconfig, proxy
-from tests.project import ROOT
+from tests.project import manuals_role
 
 SERVICES = Read("", "default", "Service")
 
@@ -134,33 +133,17 @@ def test_several_files_and_a_plugin_lead_survey_and_provider_to_one_cluster(
     assert api.token not in json.dumps(project.state())
 
 
-def as_holder_of(project, api, role):
-    """Switches Pulumi to a service account with just that Role from the manual."""
-    project.create(role | {"metadata": {"name": role["metadata"]["name"]}})
-    name = role["metadata"]["name"]
-    project.kubectl("create", "serviceaccount", name)
-    project.kubectl("create", "rolebinding", name, f"--role={name}", f"--serviceaccount={project.namespace}:{name}")
-    token = project.kubectl("create", "token", name).strip()
-    (project.folder / name).write_text(json.dumps(kubeconfig(api.server, {"token": token}, api.ca_file, name=name)))
-    return project.env | {"KUBECONFIG": str(project.folder / name)}
+def test_the_manuals_roles_are_enough(project):
+    up = manuals_role("ringwright-up")
+    blind = up | {
+        "metadata": {"name": "blind"},
+        "rules": [rule for rule in up["rules"] if "pods" not in rule["resources"]],
+    }
+    reader, writer, no_pods = map(project.holding, (manuals_role("ringwright-preview"), up, blind))
 
-
-def test_the_manuals_roles_are_enough(api, project):
-    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / "security.md").read_text(), re.DOTALL)
-    roles = {role["metadata"]["name"]: role for role in map(yaml.safe_load, blocks) if role["kind"] == "Role"}
-    blind = roles["ringwright-up"] | {"metadata": {"name": "blind"}}
-    blind["rules"] = [rule for rule in blind["rules"] if "pods" not in rule["resources"]]
-    reader, writer, no_pods = (
-        as_holder_of(project, api, role) for role in (roles["ringwright-preview"], roles["ringwright-up"], blind)
-    )
-    admin = project.env
-
-    def run(env, verb, *documents):
-        project.env = env
-        try:
-            return project.run(verb, *documents)
-        finally:
-            project.env = admin
+    def run(identity, verb, *documents):
+        project.identity = identity
+        return project.run(verb, *documents)
 
     def documents(edition):
         labels = {"additionalLabels": {"edition": str(edition)}}
@@ -173,7 +156,7 @@ def test_the_manuals_roles_are_enough(api, project):
         )
 
     stopped = run(no_pods, "up", *documents(1))
-    assert f"context blind forbids us to list pods in namespace {project.namespace}" in stopped.said
+    assert f"context sandbox forbids us to list pods in namespace {project.namespace}" in stopped.said
     assert (stopped.code != 0, project.objects()) == (True, {})
 
     for env, verb, edition in ((writer, "up", 1), (reader, "preview", 2), (writer, "up", 2), (writer, "destroy", 2)):

@@ -128,11 +128,11 @@ def _remove(state: RingState, request: Request) -> Next:
 
 def settle_step(state: RingState, stopped: bool, rebuild: Request | None, now: datetime) -> Next | None:
     """Restarts outdated pods, one at a time, and waits until every node serves. None when all is done."""
+    if stopped:
+        return Wait(_first(list(state.pods.values()))) if state.pods else None
     for name, live in state.stateful_sets.items():
         if dig(live, "status", "observedGeneration") != live["metadata"]["generation"]:
             return Wait(f"Kubernetes has yet to look at StatefulSet {name}")
-    if stopped:
-        return Wait(_first(list(state.pods.values()))) if state.pods else None
     # These serve nobody, so nothing is lost by restarting them at once, and a fix must be able to land.
     for pod in state.pods.values():
         if pod.is_outdated and not pod.is_ready and not pod.is_ending:
@@ -151,8 +151,8 @@ def settle_step(state: RingState, stopped: bool, rebuild: Request | None, now: d
 
 
 def _first(pods: list[Pod]) -> str:
-    """The pod that is at work says more than those that wait for it."""
-    pod = min(pods, key=lambda pod: pod.report is not None and pod.report.step == Step.WAITING)
+    """A pod that has not started, or is at work, says more than those that wait for it."""
+    pod = min(pods, key=lambda pod: (pod.report is not None, bool(pod.report and pod.report.step == Step.WAITING)))
     return f"{pod.name}: {pod.activity}" + (f" (and {len(pods) - 1} more)" if len(pods) > 1 else "")
 
 

@@ -55,8 +55,13 @@ def build_rings(cluster: Sequence[Site], survey: Survey, blueprint: Blueprint) -
         first = [wanted for wanted in _shared(dc, membership, secrets.get(dc), survey) if wanted.key not in shared]
         shared.update(wanted.key for wanted in first)
         first += [_wanted(dc, content) for content in _supports(ring, own, survey)]
-        # A pod must find its plan, its rights and its name in DNS when it starts.
-        after = (*(wanted.key for wanted in first), dc.key("Service", plan.all_pods_service))
+        # A pod must find its plan, its rights and its name in DNS when it starts. And the engine, while it refuses to
+        # delete a protected rack, still deletes whatever the rack does not depend on.
+        after = tuple(
+            wanted.key
+            for wanted in (*blueprint.objects[dc.document], *first)
+            if wanted.part != PART and wanted.datacenter in ("", dc.name)
+        )
         for wanted in (*first, *(replace(rack, after=after) for rack in racks)):
             blueprint.add(dc.document, replace(wanted, datacenter=dc.name, part=PART), dc.spec)
         if secrets:

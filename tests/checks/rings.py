@@ -1,0 +1,105 @@
+"""Running datacenters as the cluster would show them."""
+
+import copy
+from dataclasses import replace
+
+from ringwright.agent import layout
+from ringwright.agent.record import Member, Record
+from ringwright.agent.status import Node, Status, View
+from ringwright.checks.claims import claim
+from ringwright.checks.ring.state import RingState
+from ringwright.checks.verdict import examine
+from ringwright.model.findings import Findings
+from ringwright.model.origin import Origin
+from ringwright.specs.documents import Defaults, parse_documents
+from tests.documents import datacenter, racks
+from tests.manifests.rendering import OWNER, Cluster
+
+CREATED = "2030-01-01T00:00:00Z"
+
+
+def running(name="dc1", storage="1Gi", **spec):
+    stored = {
+        "cassandraDataVolumeClaimSpec": {"storageClassName": "ssd", "resources": {"requests": {"storage": storage}}}
+    }
+    return datacenter(name, **{"runNodes": True, "storageConfig": stored, "racks": racks("r1", "r2", "r3")} | spec)
+
+
+def pod(rack, ordinal=0):
+    return f"orders-dc1-{rack}-sts-{ordinal}"
+
+
+class World:
+    """A cluster in which the documents have been deployed, and every node serves."""
+
+    def __init__(self, *documents):
+        self.objects = {}
+        blueprint = self.examine(*documents)
+        blueprint.findings.refuse_problems()
+        for wanted in blueprint.wanted:
+            self.add(copy.deepcopy(claim(wanted, None, OWNER, "state").manifest))
+        self.plan = blueprint.rings[0].plan
+        members = {}
+        for ring in blueprint.rings:
+            for name in ring.plan.pods:
+                self._start(name, ring.plan)
+                members[name] = Member(host_id=name, datacenter=ring.plan.datacenter)
+        self.write(Record(members=members))
+
+    def add(self, live):
+        live["metadata"] = {
+            "namespace": "default",
+            "labels": {},
+            "uid": str(len(self.objects)),
+            "generation": 1,
+            "resourceVersion": "1",
+            "creationTimestamp": CREATED,
+        } | live["metadata"]
+        self.objects[live["kind"], live["metadata"]["name"]] = live
+
+    def _start(self, name, plan):
+        owner = self.objects["StatefulSet", name.rpartition("-")[0]]
+        owner["status"] = {"observedGeneration": 1, "updateRevision": "new"}
+        metadata = copy.deepcopy(owner["spec"]["template"]["metadata"]) | {"name": name}
+        metadata["labels"]["controller-revision-hash"] = "new"
+        nodes = tuple(
+            Node(host_id=each, address=each, datacenter=plan.datacenter, rack="", up=True, run="1")
+            for each in plan.pods
+        )
+        status = Status(step="serving", disk="member", host_id=name, run="1", plan=plan.digest, view=View(nodes=nodes))
+        metadata["annotations"][layout.STATUS_ANNOTATION] = status.to_json()
+        self.add({"kind": "Pod", "metadata": metadata, "status": {"conditions": [{"type": "Ready", "status": "True"}]}})
+        template = copy.deepcopy(owner["spec"]["volumeClaimTemplates"][0])
+        template["metadata"]["name"] = f"server-data-{name}"
+        self.add(template | {"kind": "PersistentVolumeClaim", "status": {"phase": "Bound"}})
+
+    def examine(self, *documents):
+        findings, survey = Findings(), Cluster(*self.objects.values())
+        survey.entropy = b"fixed"
+        blueprint = examine(parse_documents([(each, Origin("in")) for each in documents], Defaults(), findings), survey)
+        blueprint.findings.include(findings)
+        return blueprint
+
+    def rules(self, *documents):
+        return sorted({problem.rule for problem in self.examine(*documents).findings.problems})
+
+    def work(self, *documents):
+        blueprint = self.examine(*documents)
+        blueprint.findings.refuse_problems()
+        return [each.text for work in blueprint.work.values() for each in work]
+
+    def state(self, document=None):
+        plan = self.examine(document).rings[0].plan if document else self.plan
+        return RingState.read(plan, "", "default", Cluster(*self.objects.values()).listed)
+
+    def write(self, record):
+        self.objects["ConfigMap", "orders-ring-record"]["data"] = {layout.RECORD_KEY: record.to_json()}
+
+    def report(self, name, ready=False, **changes):
+        live = self.objects["Pod", name]
+        live["metadata"]["annotations"][layout.STATUS_ANNOTATION] = replace(Status.of_pod(live), **changes).to_json()
+        live["status"]["conditions"][0]["status"] = str(ready)
+
+    def outdate(self, *names):
+        for name in names:
+            self.objects["Pod", name]["metadata"]["labels"]["controller-revision-hash"] = "old"

@@ -1,0 +1,147 @@
+from dataclasses import replace
+
+import pytest
+
+from ringwright.agent.record import Request
+from tests.checks.rings import World, pod, running
+from tests.documents import racks
+
+OPEN = {"config": {"cassandra-yaml": {"authenticator": "AllowAllAuthenticator"}}}
+CLOSED = {"config": {"cassandra-yaml": {"authenticator": "PasswordAuthenticator"}}}
+OLD = {"serverVersion": "4.1.10"}
+
+
+def storage_class(world, expands):
+    world.add({"kind": "StorageClass", "metadata": {"name": "ssd", "namespace": ""}, "allowVolumeExpansion": expands})
+
+
+@pytest.mark.parametrize(
+    ("edit", "work"),
+    [
+        ({}, []),
+        ({"additionalServiceConfig": {"dcService": {"additionalLabels": {"a": "b"}}}, "waitSeconds": 9}, []),
+        ({"size": 6}, ["adds 3 nodes"]),
+        ({"size": 4, "racks": racks("r1", "r2", "r3", "r4")}, ["adds 1 node"]),
+        ({"additionalSeeds": ["192.0.2.1"]}, []),
+        ({"restartedAt": "now"}, ["restarts 3 pods, one at a time"]),
+        ({"config": {"cassandra-yaml": {"concurrent_reads": 8}}}, ["restarts 3 pods, one at a time"]),
+        ({"racks": [*racks("r1", "r2"), {"name": "r3", "nodeAffinityLabels": {"a": "b"}}]}, ["restarts 1 pod"]),
+        ({"stopped": True}, ["stops 3 nodes"]),
+        ({"storage": "2Gi"}, ["grows 3 volumes"]),
+        ({"replaceNodes": [pod("r1")]}, []),
+    ],
+)
+def test_what_an_edit_does_to_the_nodes(edit, work):
+    world = World(running())
+    storage_class(world, True)
+
+    assert world.work(running(**edit)) == work
+
+
+def test_a_second_and_a_third_rack_restart_nothing():
+    assert World(running(size=1, racks=racks("r1"))).work(running(size=2, racks=racks("r1", "r2"))) == ["adds 1 node"]
+    assert World(running(size=2, racks=racks("r1", "r2"))).work(running()) == ["adds 1 node"]
+
+
+def test_unfinished_work_is_found_with_no_edit():
+    world = World(running(size=5))
+    world.outdate(pod("r1"))
+
+    assert world.work(running(size=5)) == ["restarts 1 pod"]
+    assert world.work(running()) == ["decommissions 2 nodes, one at a time", "restarts 1 pod"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "rules"),
+    [
+        ({}, OLD, ["serverVersion"]),
+        ({}, OLD | {"allowIrreversible": ["serverVersion"]}, []),
+        ({}, {"serverVersion": "5.0.1"}, []),
+        (OLD, {}, []),
+        (OLD, {"size": 4}, ["upgrade"]),
+        (OLD | {"size": 4}, {}, ["upgrade"]),
+        (OPEN, CLOSED, ["authenticator", "secret"]),
+        (OPEN, {}, []),
+        ({}, {"config": {"cassandra-yaml": {"storage_port": 7100}}}, ["storage_port"]),
+        ({}, {"runNodes": False}, ["protection"]),
+        ({"deletionProtection": False}, {"runNodes": False}, []),
+        ({}, {"racks": racks("r1", "r2"), "allowIrreversible": ["U5"]}, ["protection", "size"]),
+        ({"size": 4}, {"stopped": True}, ["size"]),
+        ({}, {"storage": "2Gi"}, ["volumes"]),
+        ({}, {"storage": "1G"}, ["U2"]),
+    ],
+)
+def test_refusals(old, new, rules):
+    world = World(running(**old))
+    storage_class(world, False)
+
+    assert world.rules(running(**new)) == rules
+
+
+def test_an_upgrade_cannot_skip_a_major_version():
+    world = World(running())
+    annotations = world.objects["ConfigMap", "orders-ring-record"]["metadata"]["annotations"]
+    annotations["ringwright/facts"] = annotations["ringwright/facts"].replace("5.0.9", "3.11.10")
+
+    (problem,) = world.examine(running()).findings.problems
+
+    assert "cannot skip a major version" in problem.message
+
+
+def test_a_running_datacenter_cannot_be_dropped_and_its_size_waits_for_a_shrink():
+    world = World(running(size=4), running("dc2"))
+    assert world.rules(running(size=4)) == ["protection"]
+
+    leaving = Request(id="x", kind="decommission", datacenter="dc1", pod=pod("r1", 1))
+    world.write(replace(world.state().record, requests=(leaving,)))
+    assert world.rules(running(size=5), running("dc2")) == ["U4"]
+
+
+def test_a_claimed_volume_cannot_be_added():
+    document = running()
+    world, claim = World(document), document["spec"]["storageConfig"]["cassandraDataVolumeClaimSpec"]
+    document["spec"]["storageConfig"]["additionalVolumes"] = [{"name": "logs", "mountPath": "/logs", "pvcSpec": claim}]
+
+    assert world.rules(document) == ["volumes"]
+
+
+def test_the_password_is_read_back_and_never_made_anew_for_a_ring_that_exists():
+    world = World(running())
+    world.objects["Secret", "orders-superuser"]["data"]["password"] = "a2VwdA=="
+    blueprint = world.examine(running(), running("dc2", metadata={"namespace": "other"}))
+
+    secrets = [wanted.manifest["data"]["password"] for wanted in blueprint.wanted if wanted.key.kind == "Secret"]
+    assert secrets == ["a2VwdA==", "a2VwdA=="]
+
+    del world.objects["Secret", "orders-superuser"]
+    assert world.rules(running()) == ["secret"]
+
+
+def test_only_the_datacenter_that_founded_may_found():
+    world = World(running())
+
+    rings = world.examine(running("dc0"), running()).rings
+
+    assert [(ring.plan.datacenter, ring.plan.may_found) for ring in rings] == [("dc1", True), ("dc0", False)]
+
+
+def test_a_policy_that_fences_the_pods_in_is_not_undone():
+    def ingress(world):
+        (policy,) = (each for each in world.examine(running()).wanted if each.key.kind == "NetworkPolicy")
+        return [sorted(rule) for rule in policy.manifest["spec"]["ingress"]]
+
+    world = World(running())
+    elsewhere = {"matchExpressions": [{"key": "cassandra.datastax.com/cluster", "operator": "DoesNotExist"}]}
+    world.add(
+        {
+            "kind": "NetworkPolicy",
+            "metadata": {"name": "a"},
+            "spec": {"policyTypes": ["Ingress"], "podSelector": elsewhere},
+        }
+    )
+    assert ingress(world) == [["from"], ["ports"]]
+
+    world.add(
+        {"kind": "NetworkPolicy", "metadata": {"name": "deny"}, "spec": {"policyTypes": ["Ingress"], "podSelector": {}}}
+    )
+    assert ingress(world) == [["from"]]
