@@ -101,7 +101,7 @@ def test_a_users_own_objects_with_secrets_and_ignored_fields(project, capsys):
         provider = rw.kubernetes_provider("own", pulumi.Output.secret(open("kubeconfig").read()))
         opts = lambda *ignored: pulumi.ResourceOptions(provider=provider, ignore_changes=list(ignored))
         named = lambda name: {"name": name, "namespace": NS, "annotations": {"pulumi.com/skipAwait": "true"}}
-        k8s.core.v1.Secret("login", metadata=named("login"), string_data={"password": "hunter2"}, opts=opts())
+        k8s.core.v1.Secret("login", metadata={"namespace": NS}, string_data={"password": "hunter2"}, opts=opts())
         k8s.core.v1.ConfigMap("ring", metadata=named("ring"), data={"a": "1"}, opts=opts("data"))
         app = {"name": "app", "image": "app:1", "resources": {"limits": {"memory": "2048Mi", "cpu": "0.5"}}}
         pods = {"metadata": {"labels": {"a": "b"}}, "spec": {"containers": [app]}}
@@ -115,16 +115,17 @@ def test_a_users_own_objects_with_secrets_and_ignored_fields(project, capsys):
     project.patch("deployment", "app", {"spec": {"replicas": 5}})
     assert automation.drift(stack).drifted == ()
 
-    project.patch("secret", "login", {"stringData": {"password": "hunter3"}})
+    [login] = project.objects("secrets,services")
+    project.patch("secret", login, {"stringData": {"password": "hunter3"}})
     project.kubectl("set", "image", "deployment/app", "app=app:2")
     expected = {
         "app": {"spec.template.spec.containers.app.image": ("app:1", "app:2")},
-        "login": {"data.password": ("[secret]", "[secret]")},
+        login: {"data.password": ("[secret]", "[secret]")},
     }
     status, out, err = ringwright(capsys, project, "drift", "--output", "json")
 
     assert status == 3
-    assert [each["name"] for each in json.loads(out)["drifted"]] == ["app", "login"]
+    assert [each["name"] for each in json.loads(out)["drifted"]] == ["app", login]
     assert not any(secret in out + err for secret in ("hunter", "aHVudGVy", "token"))
     assert found(automation.drift(stack)) == expected
     project.succeed("refresh")

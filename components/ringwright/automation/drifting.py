@@ -69,16 +69,18 @@ def _against_program(objects: Sequence[StackObject], workspace: Workspace, reaso
     }
     declared = [_as_declared(each, steps[each.urn]) for each in objects if each.urn in steps]
     found = {each.key: each for each in _against(declared)}
-    compared = {each.key for each in declared}
+    # A replacement may be planned under a new generated name, but it is the present object that has drifted.
+    compared = {steps[each.urn]["urn"]: each.key for each in declared}
     for change in Changes(workspace.owner, transcript.steps).all():
-        if not state.is_in_kubernetes(change.key):
+        key = compared.get(change.urn, change.key)
+        if not state.is_in_kubernetes(key):
             continue
         if change.action == "create":
-            found[change.key] = DriftedObject(change.key, missing=True)
-        elif fields := tuple(_unseen(change, change.key in compared)):
-            seen = found[change.key].fields if change.key in found else ()
+            found[key] = DriftedObject(key, missing=True)
+        elif fields := tuple(_unseen(change, change.urn in compared)):
+            seen = found[key].fields if key in found else ()
             by_path = {field.path: field for field in (*seen, *fields)}
-            found[change.key] = DriftedObject(change.key, fields=tuple(by_path.values()))
+            found[key] = DriftedObject(key, fields=tuple(by_path.values()))
     return list(found.values())
 
 
@@ -91,5 +93,6 @@ def _as_declared(recorded: StackObject, step: Step) -> StackObject:
 def _unseen(change: Change, is_compared: bool) -> Iterator[FieldDrift]:
     """Only the engine can compare secrets, objects that have left the state, and a user's own after a refresh."""
     for field in change.fields:
-        if not is_compared or field.new == SECRET or not state.is_ours(change.urn):
+        is_unseen = not is_compared or field.new == SECRET or not state.is_ours(change.urn)
+        if is_unseen and field.path != "metadata.name":
             yield FieldDrift(field.path, field.new, field.old)
