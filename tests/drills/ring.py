@@ -28,7 +28,6 @@ FOR_TESTS = [
     "-Dcassandra.shutdown_announce_in_ms=500",
     "-XX:TieredStopAtLevel=1",
     "-XX:-AlwaysPreTouch",
-    "-XX:-BytecodeVerificationRemote",
 ]
 
 

@@ -102,6 +102,7 @@ class Config(Document):
 
 
 def _without_tokens(files: dict[str, Any]) -> dict[str, Any]:
-    """Cassandra reads initial_token only until it has joined."""
-    settings = {key: value for key, value in files[CASSANDRA_YAML].items() if key != "initial_token"}
+    """Cassandra reads these only until it has joined."""
+    for_joining = ("initial_token", "allocate_tokens_for_local_replication_factor")
+    settings = {key: value for key, value in files[CASSANDRA_YAML].items() if key not in for_joining}
     return files | {CASSANDRA_YAML: settings}

@@ -1,7 +1,8 @@
-"""`plan`, `up`, `drift` and `destroy` for scripts, with typed results and exceptions. See docs/automation.md."""
+"""`plan`, `up`, `drift`, `status` and `destroy` for scripts, with typed results. See docs/automation.md."""
 
 from ringwright.automation.drifting import drift
 from ringwright.automation.errors import DriftUnknown, PlanRefused, PlanUnchecked, PulumiFailed
+from ringwright.automation.health import Status, status
 from ringwright.automation.parallel import Outcome, fleet
 from ringwright.automation.planning import plan
 from ringwright.automation.results import (
@@ -20,12 +21,14 @@ from ringwright.automation.results import (
 from ringwright.automation.stacks import DocumentStack, ProjectStack, Stack
 from ringwright.automation.updating import destroy, up
 from ringwright.cluster.failures import ClusterError
+from ringwright.operations.status import DatacenterStatus, NodeStatus
 
 __all__ = [
     "Change",
     "ClusterError",
     "Consequence",
     "DatacenterEvent",
+    "DatacenterStatus",
     "DocumentStack",
     "Drift",
     "DriftUnknown",
@@ -33,6 +36,7 @@ __all__ = [
     "Event",
     "FieldChange",
     "FieldDrift",
+    "NodeStatus",
     "ObjectEvent",
     "Outcome",
     "Plan",
@@ -41,10 +45,12 @@ __all__ = [
     "ProjectStack",
     "PulumiFailed",
     "Stack",
+    "Status",
     "Update",
     "destroy",
     "drift",
     "fleet",
     "plan",
+    "status",
     "up",
 ]

@@ -35,7 +35,7 @@ def _compare(path: FieldPath, wanted: Any, live: Any) -> Iterator[Difference]:
             yield from (Difference((*path, key), None, live[key]) for key in live if key not in wanted)
     elif isinstance(wanted, list) and isinstance(live, list):
         yield from _compare_lists(path, wanted, live)
-    elif wanted != live and (wanted or live):
+    elif wanted != live and (live or wanted not in (None, "", [], {})):
         yield Difference(path, wanted or None if isinstance(wanted, Mapping | list) else wanted, live)
 
 

@@ -1,10 +1,10 @@
-"""Plans and drift as JSON. Each key is spelt out here, so that renaming an attribute cannot change the format."""
+"""Plans, drift and status as JSON. Each key is spelt out, so that renaming an attribute cannot change the format."""
 
 import json
 from collections.abc import Mapping
 from typing import Any
 
-from ringwright.automation import Change, Drift, Plan
+from ringwright.automation import Change, Drift, Plan, Status
 from ringwright.model.errors import Problem, spell_path
 from ringwright.model.objects import Key
 from ringwright.model.report import DatacenterReport
@@ -36,6 +36,35 @@ def drift_json(drift: Drift) -> str:
         for each in drift.drifted
     ]
     return _document(drift, checked=drift.checked, comparedWith=drift.compared_with, drifted=drifted)
+
+
+def status_json(status: Status) -> str:
+    datacenters = [
+        {
+            "context": dc.context,
+            "namespace": dc.namespace,
+            "name": dc.name,
+            "clusterName": dc.cluster_name,
+            "runsNodes": dc.runs_nodes,
+            "healthy": dc.healthy,
+            "services": dc.services,
+            "nodes": [
+                {
+                    "pod": node.pod,
+                    "rack": node.rack,
+                    "ready": node.ready,
+                    "activity": node.activity,
+                    "hostId": node.host_id or None,
+                    "share": node.share,
+                    "outdated": node.outdated,
+                }
+                for node in dc.nodes
+            ],
+            "remarks": dc.remarks,
+        }
+        for dc in status.datacenters
+    ]
+    return json.dumps({"format": FORMAT, "healthy": status.healthy, "datacenters": datacenters}, indent=2)
 
 
 def _document(result: Plan | Drift, **content: Any) -> str:

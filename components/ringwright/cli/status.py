@@ -1,7 +1,5 @@
 """`ringwright status`."""
 
-import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -23,11 +21,12 @@ def status(
 
     Exits 3 when a node is missing, not ready, or seen down by its peers.
     """
-    from ringwright.automation import ProjectStack, health
+    from ringwright import automation
+    from ringwright.cli.json_output import status_json
 
-    found = health.status(ProjectStack(stack, cwd))
+    found = automation.status(automation.ProjectStack(stack, cwd))
     if output == "json":
-        print(json.dumps({"format": 1, "healthy": found.healthy, **asdict(found)}, indent=2))
+        print(status_json(found))
     else:
         print("\n\n".join(map(_drawing, found.datacenters)) or "This stack has no Cassandra datacenter.")
     return 0 if found.healthy else FLAGGED

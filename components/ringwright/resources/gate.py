@@ -5,8 +5,6 @@ import os
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar
-from weakref import WeakKeyDictionary
 
 import pulumi
 from pulumi.runtime.mocks import MockMonitor
@@ -53,16 +51,14 @@ class Admission:
 class Gate:
     """One for each stack. Automation API runs many stacks in one process, so it is no module global."""
 
-    _of_stack: ClassVar[WeakKeyDictionary[pulumi.Resource, "Gate"]] = WeakKeyDictionary()
-
     @classmethod
     def of_stack(cls) -> "Gate":
         stack = pulumi.runtime.get_root_resource()
         if stack is None:
             raise pulumi.RunError("Ringwright's components need a running Pulumi program, or pulumi.runtime.set_mocks")
-        if stack not in cls._of_stack:
-            cls._of_stack[stack] = cls(stack)
-        return cls._of_stack[stack]
+        gate: Gate = vars(stack).get("_ringwright_gate") or cls(stack)
+        vars(stack)["_ringwright_gate"] = gate
+        return gate
 
     def __init__(self, stack: pulumi.Resource) -> None:
         if not is_mocked():

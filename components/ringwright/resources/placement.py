@@ -59,7 +59,7 @@ def written_contexts(spec: Spec) -> dict[str, FieldPath]:
     if not isinstance(spec, CassandraClusterSpec):
         return {shared: ("spec", "k8sContext")}
     return {
-        dc.k8s_context if "k8s_context" in dc.model_fields_set else shared: (
+        dc.k8s_context or shared: (
             ("spec", "cassandra", "datacenters", index, "k8sContext") if dc.k8s_context else ("spec", "k8sContext")
         )
         for index, dc in enumerate(spec.cassandra.datacenters)

@@ -53,7 +53,8 @@ def _spec(dc: Datacenter, role: str, identity: dict[str, str]) -> Manifest:
         type="NodePort" if exposed else "ClusterIP",
         clusterIP=None if exposed else "None",
         externalTrafficPolicy="Local" if exposed else None,
-        publishNotReadyAddresses=role in ("seed", "all_pods", "additional_seed"),
+        # Nodes that we run behind node ports reach each other through them, and must meet before they are ready.
+        publishNotReadyAddresses=role in ("seed", "all_pods", "additional_seed") or (exposed and dc.runs_nodes),
         ipFamilyPolicy=dc.spec.ip_family_policy,
         ipFamilies=list(dc.spec.ip_families),
         selector=selectors.get(role, identity),

@@ -1,0 +1,86 @@
+"""What earlier releases stored still opens, and previews no change.
+
+Each folder under `released` was made by the release that introduced its formats, and is never edited. To add one:
+`.venv/bin/python -m tests.engine.test_released NAME`.
+"""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from ringwright.model.objects import dig
+from ringwright.sandbox import Sandbox
+from tests.checks.rings import running
+from tests.documents import cluster, datacenter, monitoring, ndb, num_tokens, presto, racks
+from tests.project import Project
+
+RELEASED = Path(__file__).with_name("released")
+AGENT = "orders-dc1-agent"
+KINDS = "services,configmaps,endpointslices,secrets,statefulsets,roles,rolebindings,pdb,networkpolicies,serviceaccounts"
+OF_ONE_CLUSTER = ("uid", "resourceVersion", "creationTimestamp", "generation", "managedFields")
+
+
+@pytest.mark.parametrize("folder", sorted(RELEASED.iterdir()), ids=lambda folder: folder.name)
+def test_a_released_stack_previews_no_change(box, tmp_path, folder):
+    documents, resources, objects = (
+        json.loads((folder / f"{name}.json").read_text()) for name in ("documents", "state", "objects")
+    )
+    project = Project(box.env, tmp_path, stack=folder.name)
+    project.create(*objects)
+    empty = json.loads(project.cli("stack", "export"))
+    project.cli(
+        "stack", "import", input=json.dumps(empty | {"deployment": empty["deployment"] | {"resources": resources}})
+    )
+
+    run = project.preview(*documents)
+
+    assert run.steps == [("update", AGENT)]
+    steps = [event["resourcePreEvent"]["metadata"] for event in run.events if "resourcePreEvent" in event]
+    assert {step["urn"] for step in steps if step["op"] == "same"} >= {
+        each["urn"] for each in resources if AGENT not in each["urn"]
+    }
+
+
+def portable(value):
+    """Without paths, times and addresses, and without the agent's code, which may change."""
+    if isinstance(value, list):
+        return [portable(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    dropped = {*OF_ONE_CLUSTER, "sourcePosition", "stackTrace", "created", "modified", "status", "clusterIPs"}
+    if value.get("clusterIP") != "None":
+        dropped.add("clusterIP")
+    if dig(value, "metadata", "name") == AGENT:
+        value = value | {"data": {"__main__.py": ""}}
+    return {key: portable(item) for key, item in value.items() if key not in dropped}
+
+
+def record(name):
+    exposed = {"nodePort": {"native": 30084, "internode": 30085}}
+    documents = [
+        running(stopped=True, size=1, racks=racks("r1"), config=num_tokens(2), resources={"limits": {"memory": "8Gi"}}),
+        datacenter("dc2", clusterName="sales", networking=exposed, additionalSeeds=["192.0.2.1"]),
+        cluster("dc3", name="logs"),
+        ndb(),
+        monitoring(grafana={"enabled": True}),
+        presto(uuid=None),
+    ]
+    with Sandbox() as box, tempfile.TemporaryDirectory() as scratch:
+        project = Project(box.env, Path(scratch), stack=name)
+        project.up(*documents)
+        resources = json.loads(project.cli("stack", "export", "--show-secrets"))["deployment"]["resources"]
+        objects = [
+            live
+            for live in json.loads(project.kubectl("get", KINDS, "-o", "json"))["items"]
+            if "ringwright/owner" in live["metadata"].get("annotations", ())
+        ]
+    (RELEASED / name).mkdir()
+    for file, content in (("documents", documents), ("state", portable(resources)), ("objects", portable(objects))):
+        (RELEASED / name / f"{file}.json").write_text("[\n" + ",\n".join(map(json.dumps, content)) + "\n]\n")
+
+
+if __name__ == "__main__":
+    record(sys.argv[1])

@@ -1,0 +1,82 @@
+"""The two programs that are compared: Ringwright's, and a bare one that declares the same objects."""
+
+import itertools
+import json
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from tools.bench.measure import Cost, timed
+
+ROOT = Path(__file__).resolve().parents[2]
+BARE = """\
+import json, pathlib, pulumi, pulumi_kubernetes as k8s
+
+provider = k8s.Provider("k8s", kubeconfig="", enable_server_side_apply=False, enable_config_map_mutable=True)
+for each in json.loads(pathlib.Path("objects.json").read_text())["items"]:
+    kind, body = (k8s.core.v1.Service, "spec") if each["kind"] == "Service" else (k8s.core.v1.ConfigMap, "data")
+    metadata = each["metadata"] | {"annotations": {"pulumi.com/skipAwait": "true"}}
+    kind(metadata["name"], pulumi.ResourceOptions(provider=provider), metadata=metadata, **{body: each[body]})
+"""
+
+_names = itertools.count()
+_node_ports = itertools.count(30000)
+
+
+def datacenters(count: int) -> list[dict[str, Any]]:
+    """Six objects each: four headless Services, the NodePort Service and the per-node ConfigMap."""
+    return [
+        {
+            "kind": "CassandraDatacenter",
+            "metadata": {"name": f"dc{index}"},
+            "spec": {
+                "clusterName": f"c{index}",
+                "serverVersion": "5.0.9",
+                "size": 3,
+                "networking": {"nodePort": {"native": next(_node_ports), "internode": next(_node_ports)}},
+                "config": {"cassandra-yaml": {"num_tokens": 4}},
+            },
+        }
+        for index in range(count)
+    ]
+
+
+class Stack:
+    """A project with a namespace of its own. A bare one deploys what `render` prints for the documents."""
+
+    def __init__(
+        self, env: Mapping[str, str], scratch: Path, documents: list[dict[str, Any]], bare: bool = False
+    ) -> None:
+        self.name = f"bench{next(_names)}"
+        self.env, self.folder = env, scratch / self.name
+        self.folder.mkdir()
+        for file in ("Pulumi.yaml", "__main__.py"):
+            shutil.copy(ROOT / file, self.folder)
+        (self.folder / ".venv").symlink_to(sys.prefix)
+        config = {"ringwright:namespace": self.name, "ringwright:files": ["documents.json"]}
+        (self.folder / f"Pulumi.{self.name}.yaml").write_text(json.dumps({"config": config}))
+        self.write(documents)
+        if bare:
+            (self.folder / "__main__.py").write_text(BARE)
+            self.render_to("objects.json")
+        self.run("kubectl", "create", "namespace", self.name)
+        self.run("pulumi", "stack", "init", self.name)
+
+    def write(self, documents: list[dict[str, Any]]) -> None:
+        (self.folder / "documents.json").write_text(json.dumps({"kind": "List", "items": documents}))
+
+    def render_to(self, file: str) -> None:
+        command = ["ringwright", "render", "--output=json", f"--namespace={self.name}", "documents.json"]
+        (self.folder / file).write_bytes(subprocess.check_output(command, cwd=self.folder, env=self.env))
+
+    def run(self, *command: str, expect: int = 0) -> Cost:
+        return timed(command, self.folder, self.env, expect)
+
+    def up(self) -> Cost:
+        return self.run("pulumi", "up", "--yes", "--skip-preview", "--refresh=false")
+
+    def preview(self, *flags: str) -> Cost:
+        return self.run("pulumi", "preview", "--refresh=false", *flags)
