@@ -94,6 +94,8 @@ def test_a_running_datacenter_cannot_be_dropped_and_its_size_waits_for_a_shrink(
 
     leaving = Request(id="x", kind="decommission", datacenter="dc1", pod=pod("r1", 1))
     world.write(replace(world.state().record, requests=(leaving,)))
+    assert world.rules(running(size=5), running("dc2")) == []
+    world.report(pod("r1", 1), step="leaving")
     assert world.rules(running(size=5), running("dc2")) == ["U4"]
 
 

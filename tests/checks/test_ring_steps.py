@@ -102,6 +102,20 @@ def test_a_claim_is_deleted_only_after_its_node_has_left_and_its_pod_has_gone():
     assert shrink().request.pod == LAST
 
 
+def test_a_shrink_that_has_not_begun_gives_way_to_the_cure_of_another_node():
+    world = World(running(size=4))
+    request = shrink_step(world.state(running()), NOW).request
+    world.write(world.state().record.with_request(request))
+    world.report(B, step="blocked", waiting="its disk is empty")
+
+    assert shrink_step(world.state(running()), NOW).clear == request.id
+    assert shrink_step(world.state(), NOW) == Clear(request.id)
+
+    world.report(LAST, step="leaving")
+    assert shrink_step(world.state(running()), NOW).clear == ""
+    assert isinstance(shrink_step(world.state(), NOW), Fail)
+
+
 def test_with_the_record_lost_a_pod_that_may_hold_data_is_not_removed():
     world = World(running(size=4))
     world.write(Record())

@@ -156,7 +156,7 @@ class Ring:
             topology_event_refresh_window=0.5,
             status_event_refresh_window=0.5,
         ) as cluster:
-            yield cluster.connect()
+            yield cluster.connect(wait_for_all_pools=True)
 
     def write_rows(self, *factors, size=10):
         """A keyspace for each replication factor. At 1, a skipped stream shows as missing rows."""

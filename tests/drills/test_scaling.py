@@ -2,6 +2,7 @@
 
 from cassandra import ConsistencyLevel
 
+from ringwright import automation
 from tests.drills.ring import UP_SECONDS, eventually, pod, running
 from tests.project import kill
 
@@ -19,8 +20,13 @@ def test_d2_growing_and_adding_a_rack_restart_nothing(ring):
     ring.write_rows(1, 3)
     members, before = ring.members(), ring.uids()
 
-    ring.up(running(size=4))
-    assert "cleanup" in ring.command("status").stdout or not ring.record().datacenter("dc1").chores
+    stack, events = automation.ProjectStack(cwd=ring.project.folder), []
+    ring.project.write(running(size=4))
+    assert {"adds 1 node", "restarts nothing"} <= {each.text for each in automation.plan(stack).consequences}
+    automation.up(stack, on_event=events.append)
+    states = [event.state for event in events if isinstance(event, automation.DatacenterEvent)]
+    assert (set(states[:-1]), states[-1]) == ({"Updating"}, "Ready")
+    assert automation.status(stack).healthy
     ring.up(running(size=5, rack_names=["r1", "r2", "r3", "r4"]))
     await_chores(ring)
 

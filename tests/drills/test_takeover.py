@@ -12,8 +12,8 @@ RACKS = ("r1", "r2", "r3")
 SETTINGS = {"num_tokens": 4, "authenticator": "PasswordAuthenticator"}
 # Stands in for the operator's two containers: one writes the configuration, and the other starts Cassandra.
 CONFIGURE = """
-import json, os, shutil
-shutil.copytree("/etc/cassandra", "/config", dirs_exist_ok=True)
+import json, os, subprocess
+subprocess.run(["cp", "-r", "/etc/cassandra/.", "/config"], check=True)
 data, address = json.loads(os.environ["CONFIG_FILE_DATA"]), os.environ["POD_IP"]
 seeds = {"class_name": "org.apache.cassandra.locator.SimpleSeedProvider",
     "parameters": [{"seeds": data["cluster-info"]["seeds"]}]}
@@ -24,7 +24,8 @@ settings = dict(data["cassandra-yaml"], cluster_name="orders", listen_address=ad
 json.dump(settings, open("/config/cassandra.yaml", "w"))
 open("/config/cassandra-rackdc.properties", "w").write("dc=dc1\\nrack=" + os.environ["RACK_NAME"])
 """
-START = "until getent hosts orders-seed-service; do sleep 1; done; exec cassandra -f"
+SEED = "orders-dc1-r1-sts-0.orders-dc1-all-pods-service"
+START = f"until getent hosts {SEED}; do sleep 1; done; exec cassandra -f"
 
 
 def stateful_set(rack, owner):
@@ -38,7 +39,7 @@ def stateful_set(rack, owner):
     mounts = [
         {"name": name, "mountPath": path} for name, path in (scratch | {"server-data": "/var/lib/cassandra"}).items()
     ]
-    data = json.dumps({"cluster-info": {"name": "orders", "seeds": "orders-seed-service"}, "cassandra-yaml": SETTINGS})
+    data = json.dumps({"cluster-info": {"name": "orders", "seeds": SEED}, "cassandra-yaml": SETTINGS})
 
     def container(name, command, variables, **rest):
         env = [{"name": key, "value": value} for key, value in variables.items()]
@@ -93,7 +94,7 @@ def stateful_set(rack, owner):
             "podManagementPolicy": "Parallel",
             "selector": {"matchLabels": selector},
             "template": {
-                "metadata": {"labels": labels | {"cassandra.datastax.com/seed-node": "true"}},
+                "metadata": {"labels": labels},
                 "spec": template,
             },
             "volumeClaimTemplates": [

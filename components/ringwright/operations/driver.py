@@ -93,7 +93,7 @@ class Driver:
                 return f"{'asked' if asked else 'asking'} for the {request.kind} of {request.pod or request.datacenter}"
             case steps.Clear(identity):
                 actions.edit_record(state, lambda record: record.without_request(identity))
-                return "a node has left the ring"
+                return f"closing the request {identity}"
             case steps.Scale(stateful_set, replicas):
                 actions.scale(stateful_set, replicas)
                 return f"removing the pod {stateful_set['metadata']['name']}-{replicas}"

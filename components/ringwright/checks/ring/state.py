@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ringwright.agent.plan import Plan
-from ringwright.agent.record import Record, Request, RequestKind
-from ringwright.agent.status import Status
+from ringwright.agent.record import Record, Request, RequestKind, RequestState
+from ringwright.agent.status import Status, Step
 from ringwright.agent.wire import FormatError
 from ringwright.manifests.cassandra.names import CLUSTER_LABEL
 from ringwright.model.errors import RingwrightError
@@ -123,6 +123,13 @@ class RingState:
     def departures(self) -> list[Request]:
         mine = (RequestKind.DECOMMISSION, self.plan.datacenter)
         return [request for request in self.record.requests if (request.kind, request.datacenter) == mine]
+
+    def is_under_way(self, departure: Request) -> bool:
+        """Whether the node may be streaming its data away, or may have left."""
+        pod = self.pods.get(departure.pod)
+        if pod and pod.report:
+            return departure.open and pod.report.step in (Step.LEAVING, Step.LEFT)
+        return departure.state == RequestState.RUNNING
 
     @property
     def surplus(self) -> list[str]:

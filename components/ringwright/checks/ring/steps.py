@@ -71,14 +71,7 @@ def shrink_step(state: RingState, now: datetime) -> Next | None:
     A request stays in the record until its claims have gone: it is the only proof that those hold no data.
     """
     for request in state.departures:
-        if request.state == RequestState.REFUSED:
-            return Fail(f"{request.pod} cannot leave: {request.message}. Restore size, or mend that", clear=request.id)
-        if request.state == RequestState.DONE:
-            return _remove(state, request)
-        pod = state.pods.get(request.pod)
-        return _trouble(state, now, outdated_too=True) or Wait(
-            f"{request.pod} is leaving ({pod.activity if pod else 'its pod is gone'})"
-        )
+        return _remove(state, request) if request.state == RequestState.DONE else _follow(state, request, now)
     if not state.surplus:
         return None
     name = state.surplus[0]
@@ -93,6 +86,22 @@ def shrink_step(state: RingState, now: datetime) -> Next | None:
     return Wait(
         f"{name} must join, or report an empty disk, before it can go ({pod.activity if pod else 'it has no pod'})"
     )
+
+
+def _follow(state: RingState, request: Request, now: datetime) -> Next:
+    """A node that has not begun to leave is let off when the ring is in trouble, or when size has been restored.
+
+    Every other edit waits for the shrink, so a request that stayed would keep the cure from landing.
+    """
+    pod, is_under_way = state.pods.get(request.pod), state.is_under_way(request)
+    if not is_under_way and request.pod not in state.surplus:
+        return Clear(request.id)
+    if request.state == RequestState.REFUSED:
+        return Fail(f"{request.pod} cannot leave: {request.message}. Restore size, or mend that", clear=request.id)
+    if trouble := _trouble(state, now, outdated_too=True):
+        why = f"{request.pod} cannot leave until another problem is mended, with size as it was: {trouble.why}"
+        return replace(trouble, why=why, clear="" if is_under_way else request.id)
+    return Wait(f"{request.pod} is leaving ({pod.activity if pod else 'its pod is gone'})")
 
 
 def _holds_no_data(state: RingState, name: str) -> bool:

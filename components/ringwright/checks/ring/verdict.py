@@ -38,7 +38,8 @@ def check_ring(ring: Ring, survey: Survey, blueprint: Blueprint) -> None:
 def is_shrinking(ring: Ring, survey: Survey) -> bool:
     """Growth that has stalled is not counted, as going back to the earlier size is its cure."""
     try:
-        return any(request.open for request in surveyed_state(ring, survey).departures)
+        state = surveyed_state(ring, survey)
+        return any(map(state.is_under_way, state.departures))
     except NodeError:
         return False
 

@@ -14,7 +14,9 @@ from ringwright.model.report import NodeAction, NodeWork
 
 def node_work(ring: Ring, state: RingState) -> Iterator[NodeWork]:
     spec, planned = ring.site.dc.spec, ring.plan.pods
-    leaving = list(dict.fromkeys([*(request.pod for request in state.departures), *state.surplus]))
+    leaving = list(
+        dict.fromkeys([*(each.pod for each in state.departures if state.is_under_way(each)), *state.surplus])
+    )
     yield from _work("decommission", leaving, "decommissions {} node{}", one_at_a_time=True)
     yield from _work(
         "grow-volume", [growth.pod for growth in growths(state, claim_specs(ring.site.dc))], "grows {} volume{}"
