@@ -106,6 +106,21 @@ def test_two_contexts_that_reach_one_object_are_refused():
     assert [problem.rule for problem in problems] == ["duplicate-object"]
 
 
+def test_a_namespace_that_does_not_exist_draws_a_warning():
+    root_certificate = {"kind": "ConfigMap", "metadata": {"name": "kube-root-ca.crt", "namespace": "default"}}
+
+    (warning,) = verdict(Cluster(), ndb()).findings.warnings
+
+    assert "namespace default does not seem to exist" in warning
+    assert verdict(Cluster(root_certificate), ndb()).findings.warnings == []
+
+
+def test_a_switch_that_was_off_and_has_been_removed_is_a_difference():
+    wanted = {"kind": "StatefulSet", "spec": {"allowPrivilegeEscalation": False}}
+
+    assert differences(wanted, {"spec": {}}) == [Difference(("spec", "allowPrivilegeEscalation"), False, None)]
+
+
 def test_a_holder_is_named_by_the_best_clue():
     assert holder({"metadata": {"labels": {"app.kubernetes.io/managed-by": "cass-operator"}}}) == "cass-operator"
     assert holder({"metadata": {}}) == "someone else"

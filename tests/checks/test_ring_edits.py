@@ -69,6 +69,7 @@ def test_unfinished_work_is_found_with_no_edit():
         ({"size": 4}, {"stopped": True}, ["size"]),
         ({}, {"storage": "2Gi"}, ["volumes"]),
         ({}, {"storage": "1G"}, ["U2"]),
+        ({}, {"storage": "1G", "allowIrreversible": ["U2"]}, ["volumes"]),
     ],
 )
 def test_refusals(old, new, rules):

@@ -60,6 +60,14 @@ def test_a_ring_is_taken_back_with_the_same_template_record_and_password(project
     assert "did not run" not in project.preview(flags=["--expect-no-changes"]).said
 
 
+def test_a_rack_that_the_api_server_refuses_fails_with_its_reason(project):
+    run = project.run("up", running(stopped=True, podTemplateSpec={"spec": {"dnsPolicy": "Sometimes"}}))
+
+    assert run.code != 0
+    assert 'Unsupported value: "Sometimes"' in run.said
+    assert "Traceback" not in run.output, run.output
+
+
 def test_no_edit_to_a_program_deletes_a_rack_by_surprise(project):
     def program(name="dc1", **spec):
         given = running(stopped=True, namespace=project.namespace)["spec"] | spec

@@ -51,7 +51,9 @@ def _differences(declared: StackObject, live: Manifest) -> Iterator[Difference]:
     for each in differences(wanted, seen):
         # On a user's own object, whatever the API server or a webhook made of it when it was written is no drift.
         is_as_written = not is_ours(declared.urn) and _is_servers_doing(each, declared)
-        if not is_as_written and not _is_same_quantity(each):
+        # No switch of a Service's is stored when it is off, where a pod's may be, and then means something.
+        is_left_out = declared.key.kind == "Service" and each.wanted is False and each.live is None
+        if not (is_as_written or is_left_out or _is_same_quantity(each)):
             yield each
 
 

@@ -75,14 +75,14 @@ def _unusable(wanted: Wanted, live: Manifest) -> Iterator[Problem]:
 def _way_out(wanted: Wanted, live: Manifest) -> str:
     if wanted.part == "SeedService" and marks.owner_of(live):
         return "set `seedService: false` to share it, or `adopt: true` to take it over"
-    return "set `adopt: true` to take it over in place, or use another name or namespace"
+    return f"set `adopt: true` to take it over in place, or use another name or namespace{_caution(live)}"
 
 
 def _caution(live: Manifest) -> str:
     if marks.owner_of(live) or labels_of(live).get(MANAGED_BY) == "pulumi":
-        return "; remove it from that stack with `pulumi state delete`, or that stack will delete it"
+        return "; when adopting, remove it from that stack with `pulumi state delete`, or that stack will delete it"
     if "meta.helm.sh/release-name" in annotations_of(live):
-        return "; annotate it helm.sh/resource-policy=keep before you uninstall that release, or Helm will delete it"
+        return "; when adopting, annotate it helm.sh/resource-policy=keep, or `helm uninstall` will delete it"
     return ""
 
 

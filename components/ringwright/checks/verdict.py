@@ -12,7 +12,7 @@ from ringwright.manifests.blueprint import Blueprint
 from ringwright.manifests.kinds import build
 from ringwright.model.errors import Problem
 from ringwright.model.objects import Wanted
-from ringwright.model.survey import Survey
+from ringwright.model.survey import Read, Survey
 from ringwright.specs.documents import Document
 
 
@@ -35,7 +35,17 @@ def examine(documents: Sequence[Document[Any]], survey: Survey) -> Blueprint:
     findings.problems += dropped_racks(blueprint, survey)
     findings.problems += [*taken_node_ports(everything, survey), *_reached_twice(everything, survey)]
     findings.warnings += [warning for wanted in everything for warning in additions(wanted, survey)]
+    findings.warnings += _missing_namespaces(everything, survey)
     return blueprint
+
+
+def _missing_namespaces(objects: Sequence[Wanted], survey: Survey) -> Iterator[str]:
+    """Reading a Namespace takes a right of its own, but Kubernetes puts this ConfigMap in every one."""
+    for context, namespace in sorted({wanted.key[:2] for wanted in objects}):
+        is_empty = survey.objects(Read(context, namespace, "Service")) == {}
+        if is_empty and survey.objects(Read(context, namespace, "ConfigMap", "kube-root-ca.crt")) == {}:
+            where = f"{namespace} in {context}" if context else namespace
+            yield f"The namespace {where} does not seem to exist; `up` fails unless something creates it first"
 
 
 def _reached_twice(objects: Sequence[Wanted], survey: Survey) -> Iterator[Problem]:

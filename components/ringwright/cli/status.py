@@ -45,4 +45,6 @@ def _drawing(dc: "DatacenterStatus") -> str:
     notes = {node.pod: node.activity + ("; due for a restart" if node.outdated else "") for node in dc.nodes}
     ready = sum(node.ready for node in dc.nodes)
     summary = f"{'Healthy' if dc.healthy else 'Unhealthy'}: {ready} of {len(dc.nodes)} nodes are ready"
+    if dc.healthy and not ready:
+        summary = "Stopped"
     return "\n".join([datacenter_tree(report, notes), summary, *(printable(f"- {remark}") for remark in dc.remarks)])

@@ -58,8 +58,11 @@ class Deployment:
 
     async def _apply(self, claims: Claims) -> None:
         await self._register(claims)
-        for child in self.children.values():
-            await child.urn.future()
+        is_real = not pulumi.runtime.is_dry_run()
+        for key, child in self.children.items():
+            # The engine has reported why. A child that it was told to leave out has no ID either.
+            if not await child.id.future() and is_real:
+                raise pulumi.RunError(f"{key} was not made, so the nodes were left alone")
 
     async def _take_turn(self, ring: Ring) -> None:
         """The datacenters of a cluster change one at a time, also across components."""

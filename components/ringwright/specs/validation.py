@@ -97,6 +97,8 @@ def _wording(details: ErrorDetails, model: type[BaseModel]) -> tuple[str, str, s
         return "unknown-field", "is not a known field", nearest(str(path[-1]), _field_names(model, path[:-1]))
     if isinstance(context.get("error"), Invalid):
         fault, remedy = context["error"].fault, context["error"].remedy
+    elif type(details["input"]).__name__ == "Output":
+        fault, remedy = "is not known before the run", "pass a plain value; only `namespace` may be an Output"
     elif kind in _SHAPES:
         fault, remedy = _SHAPES[kind]
     elif kind == "literal_error":

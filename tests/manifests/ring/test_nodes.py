@@ -146,6 +146,12 @@ def pod_spec(**spec):
     ("spec", "words"),
     [
         ({"serverVersion": "4.0.7"}, "runs only 4.1 and 5.0"),
+        ({"storage": 500}, "of a megabyte or more"),
+        ({"storageConfig": {"cassandraDataVolumeClaimSpec": {"storageClass": "ssd"}}}, "is not a known field"),
+        ({"resources": {"requests": {"memory": "8Gi"}, "limits": {"memory": "4Gi"}}}, "above its limit"),
+        ({"resources": {"limits": {"memory": "512m"}}}, "under a megabyte"),
+        ({"rebuild": {"sourceDc": "dc1"}}, "is no other datacenter"),
+        ({"rebuild": {"sourceDc": "nope"}}, "is no other datacenter"),
         ({"storageConfig": {}}, "needs resources.requests.storage"),
         ({"config": {"cassandra-yaml": {"client_encryption_options": {"enabled": True}}}}, "turns on TLS"),
         ({"configSecret": "x"}, "would cost data or security"),

@@ -87,8 +87,12 @@ def volume_problems(ring: Ring, state: RingState, survey: Survey) -> Iterator[Pr
 
 
 def _claim_faults(ring: Ring, name: str, wanted: Manifest, live: Manifest) -> Iterator[str]:
-    if name == DATA_VOLUME and ring.site.deployed and ring.site.deployed.claim:
-        return  # The rules U2 and U3 cover it.
+    # The rules U2 and U3 cover the data volume. Setting them aside would only have the edit silently ignored.
+    is_covered = (
+        ring.site.deployed and ring.site.deployed.claim and not {"U2", "U3"} & {*ring.site.dc.spec.allow_irreversible}
+    )
+    if name == DATA_VOLUME and is_covered:
+        return
     if is_smaller(size_of(wanted), size_of(live)):
         yield f"would shrink {name} from {size_of(live)} to {size_of(wanted)}"
     for key in ("storageClassName", "accessModes", "selector"):

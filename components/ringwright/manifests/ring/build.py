@@ -177,6 +177,10 @@ def _remark(dc: Datacenter, superuser: Superuser | None, findings: Findings) -> 
     )
     if superuser and superuser.manifest and superuser.decoded("password") is None:
         findings.notices.append(f"{superuser.key} gets its password when it is deployed")
+    if "cass-management-api" in dc.spec.server_image:
+        findings.warnings.append(
+            f"{dc.origin}: serverImage is the operator's, which runNodes has not been tried with; remove it"
+        )
     if dc.spec.users and not superuser:
         findings.notices.append(f"{dc.origin}: spec.users has no effect without authentication")
 

@@ -16,6 +16,7 @@ from ringwright.model.errors import Problem
 from ringwright.model.objects import Manifest, dig
 from ringwright.model.survey import Survey
 from ringwright.specs.cassandra.resolved import Datacenter
+from ringwright.specs.validation import show
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ def membership_of(cluster: Sequence[Site], survey: Survey, problems: list[Proble
     authentication = bool(stated.pop()) if stated else inherited is not False
     authorization = bool(remembered.get("authorization")) if remembered else bool(founder) or first.in_k8ssandra
     membership = Membership(running, others, founder, authentication, authorization, remembered)
-    problems += _without_seeds(membership, racks)
+    problems += [*_without_seeds(membership, racks), *_unknown_sources(membership)]
     return membership
 
 
@@ -123,6 +124,18 @@ def _names_outsiders(dc: Datacenter) -> bool:
 
 def _about_authenticator(dc: Datacenter, message: str, remedy: str) -> Problem:
     return dc.problem("authenticator", ("config", "cassandra-yaml", "authenticator"), message, remedy)
+
+
+def _unknown_sources(membership: Membership) -> Iterator[Problem]:
+    datacenters = [site.dc for site in (*membership.running, *membership.others)]
+    has_strangers = any(map(_names_outsiders, datacenters))
+    for dc in (site.dc for site in membership.running):
+        source = dc.spec.rebuild.source_dc if dc.spec.rebuild else ""
+        # A K8ssandraCluster may name the source once for all its datacenters, the source included.
+        known = [other.cassandra_name for other in datacenters if other is not dc or dc.in_k8ssandra]
+        if source and source not in known and (source == dc.cassandra_name or not has_strangers):
+            message = f"is {show(source)}, which is no other datacenter of this cluster"
+            yield dc.problem("rebuild", ("rebuild", "sourceDc"), message, "name the one that holds the data")
 
 
 def _without_seeds(membership: Membership, racks: Mapping[Site, Manifest | None]) -> Iterator[Problem]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ringwright.manifests.cassandra import names, tokens
+from ringwright.manifests.ring.template import unknown_fields
 from ringwright.model import syntax
 from ringwright.model.errors import Problem
 from ringwright.model.objects import dig
@@ -14,6 +15,10 @@ SUPPORTED_RELEASES = ("4.1", "5.0")
 
 _OFF = "or leave runNodes off"
 _CLAIM = ("storageConfig", "cassandraDataVolumeClaimSpec")
+_CLAIM_FIELDS = [
+    *("accessModes", "dataSource", "dataSourceRef", "resources", "selector", "storageClassName"),
+    *("volumeAttributesClassName", "volumeMode", "volumeName"),
+]
 _SET_BY_THE_AGENT = (
     *("cluster_name", "seed_provider", "auto_bootstrap", "start_native_transport", "listen_address"),
     *("listen_interface", "broadcast_address", "rpc_address", "rpc_interface", "broadcast_rpc_address"),
@@ -70,9 +75,11 @@ def _storage(dc: Datacenter) -> Iterator[Problem]:
         if volume.pvc_spec is not None
     ]
     for path, claim in claims:
-        if (syntax.quantity(dig(claim, "resources", "requests", "storage")) or 0) <= 0:
-            message = "needs resources.requests.storage, which runNodes makes the volumes from"
-            yield dc.problem("required", path, message, "give a size such as 100Gi")
+        # The API server would drop a misspelt key, and a StatefulSet's claims can never be corrected.
+        yield from unknown_fields(dc, path, claim or {}, _CLAIM_FIELDS)
+        if (syntax.quantity(dig(claim, "resources", "requests", "storage")) or 0) < 2**20:
+            message = "needs resources.requests.storage, of a megabyte or more, to make the volumes from"
+            yield dc.problem("required", path, message, "give a size with its unit, such as 100Gi")
 
 
 def _networking(dc: Datacenter) -> Iterator[Problem]:

@@ -7,7 +7,7 @@ from typing import Any
 from ringwright.model import syntax
 from ringwright.model.errors import FieldPath, Problem
 from ringwright.model.findings import Findings
-from ringwright.model.objects import Manifest
+from ringwright.model.objects import Manifest, dig
 from ringwright.specs.cassandra.resolved import Datacenter
 from ringwright.specs.merging import merged
 from ringwright.specs.validation import nearest, show
@@ -128,7 +128,7 @@ def additions_of(dc: Datacenter, findings: Findings) -> Additions | None:
 
 
 def _faults(dc: Datacenter, pod: Manifest) -> Iterator[Problem]:
-    yield from _unknown(dc, PATH, pod, _POD_FIELDS)
+    yield from unknown_fields(dc, PATH, pod, _POD_FIELDS)
     if pod.get("automountServiceAccountToken") is False:
         yield dc.problem(
             "pod", (*PATH, "automountServiceAccountToken"), "is false, but the agent needs the token", "remove it"
@@ -142,7 +142,7 @@ def _faults(dc: Datacenter, pod: Manifest) -> Iterator[Problem]:
 
 
 def _container_faults(dc: Datacenter, path: FieldPath, container: Manifest) -> Iterator[Problem]:
-    yield from _unknown(dc, path, container, _CONTAINER_FIELDS)
+    yield from unknown_fields(dc, path, container, _CONTAINER_FIELDS)
     yield from _resource_faults(dc, (*path, "resources"), container.get("resources") or {})
     for block, key in (
         ("env", "name"),
@@ -165,16 +165,26 @@ def _resource_faults(dc: Datacenter, path: FieldPath, resources: Any) -> Iterato
     ):
         yield dc.problem("pod", path, "is not a mapping of requests and limits", "write `requests: {memory: 8Gi}`")
         return
-    yield from _unknown(dc, path, resources, ["requests", "limits", "claims"])
+    yield from unknown_fields(dc, path, resources, ["requests", "limits", "claims"])
     for bound in ("requests", "limits"):
         for name, amount in (resources.get(bound) or {}).items():
             if syntax.quantity(amount) is None:
                 yield dc.problem(
                     "pod", (*path, bound, name), f"is {show(amount)}, which is not a quantity", "write one such as 8Gi"
                 )
+            elif name == "memory" and 0 < (syntax.quantity(amount) or 0) < 2**20:
+                yield dc.problem(
+                    "pod", (*path, bound, name), f"is {show(amount)}, under a megabyte", "mind the unit: Mi or Gi"
+                )
+    for name, amount in (resources.get("requests") or {}).items():
+        request, limit = syntax.quantity(amount), syntax.quantity(dig(resources, "limits", name))
+        if request and limit and request > limit:
+            yield dc.problem(
+                "pod", (*path, "requests", name), f"is {show(amount)}, above its limit", "lower it, or raise the limit"
+            )
 
 
-def _unknown(dc: Datacenter, path: FieldPath, given: Mapping[str, Any], known: list[str]) -> Iterator[Problem]:
+def unknown_fields(dc: Datacenter, path: FieldPath, given: Mapping[str, Any], known: list[str]) -> Iterator[Problem]:
     for key in given:
         if key not in known:
             yield dc.problem("unknown-field", (*path, key), "is not a known field", nearest(key, known))
