@@ -2,11 +2,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 APART := --ignore tests/drills --ignore tests/install
+# Engine tests that would take `make test` past eight minutes on two cores.
+LONG := $(patsubst %,tests/engine/test_%.py,promises ring drift examples)
 
 # Every Pulumi run imports the package anew, which takes twice as long without bytecode.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo demo-ring check test test-install drills soak bench lint tools lock
+.PHONY: demo demo-ring check test test-long test-install drills soak bench lint tools lock
 
 demo: tools
 	$(BIN)/ringwright sandbox -- tools/demo
@@ -16,7 +18,10 @@ check: lint
 	$(BIN)/pytest -q -n 2 $(APART) --ignore tests/engine
 
 test: lint tools
-	$(BIN)/pytest -q -n 2 --dist worksteal $(APART)
+	$(BIN)/pytest -q -n 2 --dist worksteal $(APART) $(LONG:%=--ignore %)
+
+test-long: tools
+	$(BIN)/pytest -q -n 2 --dist worksteal $(LONG)
 
 test-install: tools
 	$(BIN)/pytest -q tests/install

@@ -11,7 +11,7 @@ import yaml
 
 from ringwright.specs.merging import merged
 from tests.checks.rings import running
-from tests.manifests.rendering import render, render_text
+from tests.manifests.rendering import as_yaml, render, render_text
 from tests.project import ROOT
 from tests.resources.test_wiring import run
 
@@ -29,7 +29,9 @@ def blocks(language, having):
 
 @pytest.mark.parametrize("text", blocks("yaml", r"^kind: (Cass|K8ss|Ndb|Verr|Presto)"))
 def test_documents_render(text):
-    assert render_text(text).objects
+    joined = f"{as_yaml(running())}---\n" if "sourceDc" in text else ""
+
+    assert render_text(joined + text).objects
 
 
 @pytest.mark.parametrize("text", blocks("yaml", r"\Aspec:"))

@@ -28,6 +28,7 @@ FOR_TESTS = [
     "-Dcassandra.shutdown_announce_in_ms=500",
     "-XX:TieredStopAtLevel=1",
     "-XX:-AlwaysPreTouch",
+    "-Xverify:none",
 ]
 
 
@@ -55,7 +56,7 @@ def pod(rack, ordinal=0, name="dc1"):
     return f"orders-{name}-{rack}-sts-{ordinal}"
 
 
-def eventually(condition, seconds=420, every=1):
+def eventually(condition, seconds=420, every=2):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"still not so after {seconds} s"

@@ -22,7 +22,9 @@ def test_d2_growing_and_adding_a_rack_restart_nothing(ring):
 
     stack, events = automation.ProjectStack(cwd=ring.project.folder), []
     ring.project.write(running(size=4))
-    assert {"adds 1 node", "restarts nothing"} <= {each.text for each in automation.plan(stack).consequences}
+    said = [each.text for each in automation.plan(stack).consequences]
+    assert said[0].startswith("adds 1 node")
+    assert "restarts nothing" in said
     automation.up(stack, on_event=events.append)
     states = [event.state for event in events if isinstance(event, automation.DatacenterEvent)]
     assert (set(states[:-1]), states[-1]) == ({"Updating"}, "Ready")

@@ -23,7 +23,9 @@ def test_every_sample_that_can_be_run_is_accepted(project):
     ):
         findings = Findings()
         rendering = render_raw(read_files([str(path)], findings), findings, run_nodes=True)
-        assert {problem.rule for problem in findings.problems} <= {"unsupported", "jvm", "seed"}, path.name
+        # This sample's volume is too small on purpose.
+        reasons = {"unsupported", "jvm", "seed", *(["required"] if "limited-storage" in path.name else [])}
+        assert {problem.rule for problem in findings.problems} <= reasons, path.name
         if not findings.problems:
             objects = [each.manifest for each in rendering.blueprint.wanted if each.key.kind != "Service"]
             text = json.dumps({"apiVersion": "v1", "kind": "List", "items": objects})
