@@ -8,7 +8,7 @@ LONG := $(patsubst %,tests/engine/test_%.py,promises ring drift examples)
 # Every Pulumi run imports the package anew, which takes twice as long without bytecode.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo demo-ring check test test-long test-install drills soak bench lint tools lock
+.PHONY: demo demo-ring check test test-long test-install test-node drills soak bench lint tools lock
 
 demo: tools
 	$(BIN)/ringwright sandbox -- tools/demo
@@ -29,6 +29,10 @@ test-install: tools
 # These run real Cassandra on a whole Kubernetes node, which needs root on Linux.
 demo-ring: tools
 	tools/node -- $(BIN)/python tools/demo_ring.py
+
+test-node: tools
+	tools/node --cassandra 5.0.9 --cassandra 4.1.10 -- $(BIN)/pytest -q tools/test_node.py
+	$(BIN)/pytest -q tools/test_node_cleanup.py
 
 ONLY ?= not soak
 CASSANDRA ?= 5.0.9 4.1.10

@@ -1,4 +1,4 @@
-"""Checks tools/node from the outside, as root: `pytest tools/test_node_cleanup.py`."""
+"""Checks tools/node from the outside, as root: `make test-node`."""
 
 import os
 import signal
@@ -96,3 +96,9 @@ def test_bad_options_are_explained(flags, reason):
     result = subprocess.run([NODE, *flags, "--", "true"], capture_output=True, text=True)
     assert result.returncode == 1
     assert reason in result.stderr
+
+
+def test_a_user_who_is_not_root_is_told_why():
+    result = subprocess.run(["unshare", "--user", NODE, "--", "true"], capture_output=True, text=True)
+    assert result.returncode == 1
+    assert "needs root" in result.stderr
