@@ -1,5 +1,6 @@
 """Documents, from stack config or from a caller, to components."""
 
+import gc
 import json
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -44,6 +45,8 @@ class StackConfig(Model):
 
 def main() -> None:
     """Deploys the documents that the stack's config names, and exports their outputs."""
+    # Nearly every object here lives to the end, and collecting at the usual pace takes a sixth of the time.
+    gc.set_threshold(100_000)
     findings = Findings()
     written = {key.removeprefix(_PREFIX): text for key, text in _all_config().items() if key.startswith(_PREFIX)}
     values = {key: _as_list(text) if key in ("files", "resources") else text for key, text in written.items()}

@@ -1,7 +1,7 @@
 """The benchmarks that need only the sandbox."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -10,31 +10,40 @@ from tools.bench.measure import Cost, medians, report
 from tools.bench.stacks import Stack, datacenters
 
 HELM = "kubernetes-helm"
+SIDES: dict[str, Callable[[Stack], Stack]] = {
+    "ours": lambda stack: stack,
+    "bare": Stack.bare,
+    "bare, with no annotations of ours": partial(Stack.bare, marks=False),
+}
 
 
 def one(env: Mapping[str, str], scratch: Path, runs: int) -> None:
-    ours, bare = (Stack(env, scratch, datacenters(1), is_bare) for is_bare in (False, True))
-    ours.up()
-    bare.up()
-    _previews("1 datacenter", ours, bare, 3 * runs, 1.25)
+    stacks = [make(Stack(env, scratch, datacenters(1))) for make in SIDES.values()]
+    for stack in stacks:
+        stack.up()
+    _previews("1 datacenter", stacks, 3 * runs, 1.25)
 
 
 def fifty(env: Mapping[str, str], scratch: Path, runs: int) -> None:
-    last: dict[bool, Stack] = {}
+    last: dict[str, Stack] = {}
 
-    def first_up(is_bare: bool) -> Cost:
-        last[is_bare] = Stack(env, scratch, datacenters(50), is_bare)
-        return last[is_bare].up()
+    def first_up(side: str) -> Cost:
+        last[side] = SIDES[side](Stack(env, scratch, datacenters(50)))
+        return last[side].up()
 
-    ours, bare = medians(runs, partial(first_up, False), partial(first_up, True))
-    report("First `up`, 50 datacenters", ours.seconds, "bare", bare.seconds, 1.5)
-    _previews("50 datacenters", last[False], last[True], runs, 1.5)
-    _drift(last[False], Stack(env, scratch, datacenters(50)), runs)
+    _report("First `up`, 50 datacenters", medians(runs, *(partial(first_up, side) for side in SIDES)), 1.5)
+    _previews("50 datacenters", last.values(), runs, 1.5)
+    _drift(last["ours"], Stack(env, scratch, datacenters(50)), runs)
 
 
-def _previews(what: str, ours: Stack, bare: Stack, runs: int, at_most: float) -> None:
-    mine, theirs = medians(runs, *(partial(stack.preview, "--expect-no-changes") for stack in (ours, bare)))
-    report(f"Preview with no changes, {what}", mine.seconds, "bare", theirs.seconds, at_most)
+def _previews(what: str, stacks: Iterable[Stack], runs: int, at_most: float) -> None:
+    costs = medians(runs, *(partial(stack.preview, "--expect-no-changes") for stack in stacks))
+    _report(f"Preview with no changes, {what}", costs, at_most)
+
+
+def _report(work: str, costs: list[Cost], at_most: float) -> None:
+    for side, cost in list(zip(SIDES, costs, strict=True))[1:]:
+        report(work, costs[0].seconds, side, cost.seconds, at_most)
 
 
 def _drift(ours: Stack, charted: Stack, runs: int) -> None:

@@ -1,4 +1,4 @@
-"""The two programs that are compared: Ringwright's, and a bare one that declares the same objects."""
+"""The programs that are compared: Ringwright's, and a bare one that declares the same objects."""
 
 import itertools
 import json
@@ -7,8 +7,9 @@ import subprocess
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+from ringwright.model.marks import ALL as ALL_MARKS
 from tools.bench.measure import Cost, timed
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -18,8 +19,8 @@ import json, pathlib, pulumi, pulumi_kubernetes as k8s
 provider = k8s.Provider("k8s", kubeconfig="", enable_server_side_apply=False, enable_config_map_mutable=True)
 for each in json.loads(pathlib.Path("objects.json").read_text())["items"]:
     kind, body = (k8s.core.v1.Service, "spec") if each["kind"] == "Service" else (k8s.core.v1.ConfigMap, "data")
-    metadata = each["metadata"] | {"annotations": {"pulumi.com/skipAwait": "true"}}
-    kind(metadata["name"], pulumi.ResourceOptions(provider=provider), metadata=metadata, **{body: each[body]})
+    opts = pulumi.ResourceOptions(provider=provider)
+    kind(each["metadata"]["name"], opts, metadata=each["metadata"], **{body: each[body]})
 """
 
 _names = itertools.count()
@@ -45,11 +46,9 @@ def datacenters(count: int) -> list[dict[str, Any]]:
 
 
 class Stack:
-    """A project with a namespace of its own. A bare one deploys what `render` prints for the documents."""
+    """A project with a namespace of its own."""
 
-    def __init__(
-        self, env: Mapping[str, str], scratch: Path, documents: list[dict[str, Any]], bare: bool = False
-    ) -> None:
+    def __init__(self, env: Mapping[str, str], scratch: Path, documents: list[dict[str, Any]]) -> None:
         self.name = f"bench{next(_names)}"
         self.env, self.folder = env, scratch / self.name
         self.folder.mkdir()
@@ -59,11 +58,20 @@ class Stack:
         config = {"ringwright:namespace": self.name, "ringwright:files": ["documents.json"]}
         (self.folder / f"Pulumi.{self.name}.yaml").write_text(json.dumps({"config": config}))
         self.write(documents)
-        if bare:
-            (self.folder / "__main__.py").write_text(BARE)
-            self.render_to("objects.json")
         self.run("kubectl", "create", "namespace", self.name)
         self.run("pulumi", "stack", "init", self.name)
+
+    def bare(self, marks: bool = True) -> Self:
+        """Swaps the program for one that only declares its objects, with or without Ringwright's annotations."""
+        preview = subprocess.check_output(["pulumi", "preview", "--json"], cwd=self.folder, env=self.env)
+        states = [step["newState"] for step in json.loads(preview)["steps"]]
+        objects = [state["inputs"] for state in states if state["type"].startswith("kubernetes:")]
+        for annotations in () if marks else (each["metadata"]["annotations"] for each in objects):
+            for key in ALL_MARKS:
+                annotations.pop(key, None)
+        (self.folder / "objects.json").write_text(json.dumps({"items": objects}))
+        (self.folder / "__main__.py").write_text(BARE)
+        return self
 
     def write(self, documents: list[dict[str, Any]]) -> None:
         (self.folder / "documents.json").write_text(json.dumps({"kind": "List", "items": documents}))

@@ -101,14 +101,15 @@ class Component(pulumi.ComponentResource, HasOutputs, Generic[A]):
     async def _deploy(self, pending: asyncio.Future[Admission]) -> Callable[[], pulumi.Output[Values]]:
         deployment = Deployment(self, await pending, self._namespace, self._parent_of)
         outputs = await deployment.run()
-        for parent in self._parents.values():
-            parent.register_outputs({})
         self.register_outputs(outputs)
         urns = [child.urn for child in deployment.children.values()]
         return lambda: pulumi.Output.all(*urns).apply(lambda _: Values(outputs))
 
     def _parent_of(self, wanted: Wanted) -> pulumi.Resource:
-        """Files a child under its datacenter and its smaller component, where this component is more than those."""
+        """Files a child under its datacenter and its smaller component, where this component is more than those.
+
+        These parents register no outputs: they have none, and each call would cost a write of the whole state.
+        """
         parent: pulumi.Resource = self
         name = self.pulumi_resource_name
         levels = [] if self._IS_PART or not wanted.part else [wanted.part]

@@ -41,15 +41,17 @@ class Deployment:
 
     async def _register(self, claims: Claims) -> None:
         placed = self._admission.placed
-        for wanted, claim in claims:
-            parent = self._parent_of(wanted)
+        # A self-managed backend rewrites the whole state twice for each resource, so the small ones go first.
+        parents = [self._parent_of(wanted) for wanted, _ in claims]
+        urns = [await parent.urn.future() or "" for parent in parents]
+        for (wanted, claim), parent, urn in zip(claims, parents, urns, strict=True):
             # The namespace as it was given may be an Output, which carries a dependency.
             given = self._namespace if wanted.key.namespace == placed.document.namespace else None
             self.children[wanted.key] = register_child(
                 wanted,
                 claim,
                 parent=parent,
-                parent_urn=await parent.urn.future() or "",
+                parent_urn=urn,
                 provider=placed.destinations[wanted.key.context].provider,
                 after=[self.children[key] for key in wanted.after if key in self.children],
                 namespace=wanted.key.namespace if given is None else given,
