@@ -148,3 +148,14 @@ def test_a_policy_that_fences_the_pods_in_is_not_undone():
         {"kind": "NetworkPolicy", "metadata": {"name": "deny"}, "spec": {"policyTypes": ["Ingress"], "podSelector": {}}}
     )
     assert ingress(world) == [["from"]]
+
+
+def test_an_override_that_would_not_help_is_not_offered():
+    world = World(running())
+    storage_class(world, False)
+
+    [smaller] = world.examine(running(storage="1G")).findings.problems
+    [renamed] = world.examine(running(serviceAccount="other")).findings.problems
+
+    assert "allowIrreversible" not in smaller.remedy
+    assert "allowIrreversible: [U1]" in renamed.remedy

@@ -70,7 +70,16 @@ def test_the_json_of_a_plan(run):
             {"text": "adds 1 node, in datacenter `db/dc1`", "hazard": None},
             {"text": "restarts nothing", "hazard": None},
         ],
-        "changes": [{"action": "replace", **KEY, "repairs": False, "bookkeepingOnly": False, "fields": [field]}],
+        "changes": [
+            {
+                "action": "replace",
+                **KEY,
+                "repairs": False,
+                "bookkeepingOnly": False,
+                "unprotects": False,
+                "fields": [field],
+            }
+        ],
         "datacenters": [
             {
                 "context": "",

@@ -14,7 +14,7 @@ from tests.automation.sandboxed import (  # noqa: F401
     sandboxed,
     stack_of,
 )
-from tests.documents import datacenter, ndb, num_tokens, presto
+from tests.documents import datacenter, monitoring, ndb, num_tokens, presto
 from tests.project import identity
 
 EXTERNAL = "external-presto-svc-7c1e52aa"
@@ -227,3 +227,21 @@ def test_a_datacenter_that_runs_its_nodes(project):
     assert settings == {(32, 64)}
     kept = {change.key.name for change in automation.destroy(stack).changes if change.action == "release"}
     assert kept == project.objects("configmaps,secrets,services,statefulsets").keys() != set()
+
+
+def test_lifting_a_protection_is_said_first(project):
+    def documents(protected):
+        storage = {"cassandraDataVolumeClaimSpec": {"resources": {"requests": {"storage": "1Gi"}}}}
+        ring = datacenter(runNodes=True, stopped=True, storageConfig=storage, deletionProtection=protected)
+        return ring, monitoring(grafana={"enabled": True}, lock=protected)
+
+    project.up(*documents(False))
+    project.up(*documents(True))
+
+    plan = automation.plan(stack_of(project, *documents(False)))
+
+    assert texts(plan)[:2] == [
+        f"lifts the deletion protection of `{kind} {project.namespace}/{name}`"
+        for kind, name in (("Service", "vmi-system-grafana"), ("StatefulSet", "orders-dc1-default-sts"))
+    ]
+    assert not any(change.bookkeeping_only for change in plan.changes)

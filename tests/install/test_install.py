@@ -22,13 +22,13 @@ pulumi.export("port", rw.CassandraDatacenter("dc1", args).cql_port.apply(lambda 
 """
 
 
-def call(*command, cwd=None):
-    done = subprocess.run(command, cwd=cwd, text=True, capture_output=True)
+def call(*command, **options):
+    done = subprocess.run(command, text=True, capture_output=True, **options)
     return done.returncode, done.stdout + done.stderr
 
 
-def succeed(*command, cwd=None):
-    code, output = call(*command, cwd=cwd)
+def succeed(*command, **options):
+    code, output = call(*command, **options)
     assert code == 0, output
 
 
@@ -75,3 +75,17 @@ def test_a_small_program_runs_and_type_checks(request, tmp_path, source, python,
     succeed(*mypy, cwd=project.folder)
     program.write_text(program.read_text().replace("size=3", "size='3'").replace("port + 0", "port + ''"))
     assert "Found 2 errors" in call(*mypy, cwd=project.folder)[1]
+
+
+def test_pulumi_install_makes_a_fresh_clone_ready(request, tmp_path):
+    env, clone = request.getfixturevalue("ringwright_sandbox").env, tmp_path / "clone"
+    succeed("git", "clone", str(ROOT), str(clone))
+
+    succeed("pulumi", "install", cwd=clone, env=env)
+
+    assert call("git", "status", "--porcelain", cwd=clone) == (0, "")
+    env = env | {"PATH": f"{clone / '.venv' / 'bin'}{os.pathsep}{env['PATH']}"}
+    assert str(clone) in call("python3", "-c", "import ringwright; print(ringwright.__file__)", env=env)[1]
+    succeed("pulumi", "stack", "init", "dev", cwd=clone, env=env)
+    succeed("pulumi", "up", "--yes", "--skip-preview", cwd=clone, env=env)
+    succeed("kubectl", "get", "service", "orders-dc1-service", env=env)

@@ -27,6 +27,7 @@ from .record import Founding, Member, Phase, Record
 from .status import DiskState, Step
 
 _BLANK = (DiskState.EMPTY, DiskState.FOUNDER)
+_TASKS: dict[str, str] = {Phase.PROPOSED: "confirm an empty disk", Phase.CLEARING: "prepare the disk"}
 
 
 def decide(f: Facts, record: Record) -> Decision | None:
@@ -129,8 +130,9 @@ def _acknowledge(f: Facts, founding: Founding, then: Record) -> Decision:
     word = f"{founding.id}/{founding.phase}"
     late = [pod for pod in founding.tokens if not ((status := f.peers.get(pod)) and status.acknowledged == word)]
     if late:
-        return Decision(Step.FOUNDING, f"{founding.phase}: waiting for {names(late)}", acknowledged=word)
-    return Decision(Step.FOUNDING, f"{founding.phase}: done", Write(then), word)
+        task = _TASKS.get(founding.phase, "see every founder up")
+        return Decision(Step.FOUNDING, f"waiting for {names(late)} to {task}", acknowledged=word)
+    return Decision(Step.FOUNDING, "every founder is ready for the next step", Write(then), word)
 
 
 def _in_phase(record: Record, founding: Founding, phase: Phase) -> Record:

@@ -36,6 +36,8 @@ def pending(f: Facts) -> str:
         return f"waiting for {names(repairs)} to repair system_auth"
     if absent := [pod for pod in f.plan.pods if pod not in f.record.members]:
         return f"waiting for {names(absent)} to join, before system_auth and the users are set up"
+    if f.plan.pods[:1] == [f.pod]:
+        return "about to set up system_auth and the users, which needs every node up"
     return f"waiting for {names(f.plan.pods[:1])} to set up system_auth and the users, which needs every node up"
 
 

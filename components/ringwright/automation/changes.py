@@ -31,7 +31,7 @@ class Changes:
     def add(self, step: Step) -> None:
         if step["op"] == "refresh":
             self._refreshes[step["urn"]] = step
-        elif step["op"] not in _IDLE and _is_of_interest(step):
+        elif (step["op"] not in _IDLE or (step["op"] == "same" and _unprotects(step))) and _is_of_interest(step):
             self._steps.setdefault(step["urn"], {})[step["op"]] = step
 
     def all(self) -> tuple[Change, ...]:
@@ -57,12 +57,14 @@ class Changes:
             for edit in found
             if not _is_bookkeeping(edit)
         )
+        unprotects = any(map(_unprotects, steps.values()))
         return Change(
             action,
             key_of(resource),
             fields,
             repairs=refresh is not None if action == "create" else any(field.drifted for field in fields),
-            bookkeeping_only=action == "update" and bool(found) and not fields,
+            bookkeeping_only=action == "update" and bool(found) and not fields and not unprotects,
+            unprotects=unprotects,
             datacenter=shown(dig(resource, "inputs", "metadata", "labels", _DATACENTER_LABEL)) or "",
             urn=step["urn"],
         )
@@ -86,6 +88,10 @@ def _is_of_interest(step: Step) -> bool:
     """Components are only folders. A provider matters when it is edited, since it may then reach another cluster."""
     resource: Mapping[str, Any] = step.get("new") or step.get("old") or {}
     return bool(resource.get("custom")) and (step["op"] == "update" or not step["type"].startswith(PROVIDER))
+
+
+def _unprotects(step: Step) -> bool:
+    return bool(step.get("new") and dig(step, "old", "protect") and not step["new"].get("protect"))
 
 
 def _is_bookkeeping(edit: Edit) -> bool:

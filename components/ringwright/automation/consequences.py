@@ -44,6 +44,7 @@ def consequences(
         *_each("restarts the pods of", rolled, hazard="restart"),
     ]
     rest = [
+        *_each("lifts the deletion protection of", having(*in_place, "replace", test=lambda change: change.unprotects)),
         *(consequence for _, consequence in work if not consequence.hazard),
         *_each("changes the cluster or credentials of", having("update", test=_retargets)),
         *_each("changes which pods are behind", having(*in_place, test=_service_field("spec.selector"))),

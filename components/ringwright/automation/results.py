@@ -50,6 +50,8 @@ class Change:
     repairs: bool = False
     # Whether nothing changes but Ringwright's own annotations.
     bookkeeping_only: bool = False
+    # Whether Pulumi stops protecting it from deletion. That alone is an update too, with no fields.
+    unprotects: bool = False
     # The Cassandra datacenter that the object is labelled with, if any.
     datacenter: str = ""
     urn: str = field(default="", repr=False)

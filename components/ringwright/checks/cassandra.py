@@ -20,7 +20,7 @@ def check_datacenter(site: Site, is_shrinking: bool, survey: Survey, findings: F
     if site.deployed:
         may_resize = dc.runs_nodes or dc.annotations.get(ALLOW_STORAGE_CHANGES) == "true"
         edits = datacenter_edits(site.deployed, site.facts, may_resize, is_shrinking or _is_scaling(dc))
-        refuse(edits, dc.spec.allow_irreversible, dc.origin, findings)
+        refuse(edits, dc.spec.allow_irreversible, dc.origin, findings, ("U2", "U3") if dc.runs_nodes else ())
         return
     findings.problems += _unreadable_facts(dc, survey)
     findings.problems += _older_names(dc, survey)

@@ -37,10 +37,15 @@ class Edit(NamedTuple):
     why: str
 
 
-def refuse(edits: Iterable[Edit], allowed: Collection[str], origin: Origin, findings: Findings) -> None:
+def refuse(
+    edits: Iterable[Edit], allowed: Collection[str], origin: Origin, findings: Findings, futile: Collection[str] = ()
+) -> None:
+    """The override is not offered for the `futile` rules, since another check would refuse the edit all the same."""
     for edit in edits:
         message = f"would change from {json.dumps(edit.old)} to {json.dumps(edit.new)}, but {edit.why}"
-        remedy = f"restore the old value, or if you accept that, set `allowIrreversible: [{edit.rule}]`"
+        remedy = "restore the old value"
+        if edit.rule not in futile:
+            remedy += f", or if you accept that, set `allowIrreversible: [{edit.rule}]`"
         problem = origin.problem(edit.rule, edit.path, message, remedy)
         if edit.rule in allowed:
             findings.warnings.append(f"{problem.statement}; going on, as allowIrreversible names {edit.rule}")

@@ -83,6 +83,7 @@ def _change(change: Change) -> Mapping[str, Any]:
         **_key(change.key),
         "repairs": change.repairs,
         "bookkeepingOnly": change.bookkeeping_only,
+        "unprotects": change.unprotects,
         "fields": [
             {"path": field.path, "old": field.old, "new": field.new, "drifted": field.drifted}
             for field in change.fields

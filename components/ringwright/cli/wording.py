@@ -40,6 +40,8 @@ def _spelt(value: Any) -> str:
 
 
 def action_of(change: Change) -> str:
+    if change.unprotects:
+        return f"{change.action} (unprotect)"
     if change.bookkeeping_only:
         return "update (bookkeeping only)"
     return f"{change.action} (repair)" if change.repairs else change.action

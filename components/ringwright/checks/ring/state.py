@@ -70,7 +70,8 @@ class Pod:
                 return f"{container['name']} is waiting: {waiting.get('message') or waiting.get('reason')}"
         if self.report is None:
             return "ready, with no agent" if self.is_ready else "starting its container"
-        return ": ".join(filter(None, (self.report.step, self.report.waiting or self.report.pending)))
+        step, detail = self.report.step, self.report.waiting or self.report.pending
+        return detail if detail.startswith(f"{step} ") else ": ".join(filter(None, (step, detail)))
 
 
 @dataclass(frozen=True)
