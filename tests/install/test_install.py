@@ -38,7 +38,8 @@ def succeed(*command, **options):
 )
 def test_a_small_program_runs_and_type_checks(request, tmp_path, source, python, resolution):
     box, venv = request.getfixturevalue("ringwright_sandbox"), tmp_path / "venv"
-    succeed(UV, "venv", "--python", str(fetch(f"python={python}") / "python"), str(venv))
+    # Pulumi asks pip which providers a program needs.
+    succeed(UV, "venv", "--seed", "--python", str(fetch(f"python={python}") / "python"), str(venv))
     install = (UV, "pip", "install", "--compile-bytecode", "--python", str(venv))
     if source == "wheel":
         succeed(UV, "build", "--wheel", "--out-dir", str(tmp_path), str(ROOT))
@@ -81,7 +82,8 @@ def test_pulumi_install_makes_a_fresh_clone_ready(request, tmp_path):
     env, clone = request.getfixturevalue("ringwright_sandbox").env, tmp_path / "clone"
     succeed("git", "clone", str(ROOT), str(clone))
 
-    succeed("pulumi", "install", cwd=clone, env=env)
+    # The sandbox has the provider already, or fetches it.
+    succeed("pulumi", "install", "--no-plugins", cwd=clone, env=env)
 
     assert call("git", "status", "--porcelain", cwd=clone) == (0, "")
     env = env | {"PATH": f"{clone / '.venv' / 'bin'}{os.pathsep}{env['PATH']}"}
