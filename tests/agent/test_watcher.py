@@ -48,6 +48,14 @@ def test_a_new_turn_is_answered_at_once():
     assert (looks, watcher.view.turn) == ([0, 50], "t")
 
 
+@pytest.mark.parametrize(("opened_at", "looks"), [(12, [0, 12]), (999, [0, 30])])
+def test_peers_that_open_together_cost_one_call_and_one_that_never_does_only_delays_it(opened_at, looks):
+    def occasion(second):
+        return replace(QUIET, ring_changes=min(second, 10), opening=second < opened_at)
+
+    assert watch(occasion, seconds=60)[1] == looks
+
+
 def test_a_peer_at_its_old_address_is_not_credited_with_its_new_run():
     watcher, _ = watch(lambda _: QUIET, lambda: (NODES[0], node("b-0", address="old:7000")), seconds=1)
     assert [each.run for each in watcher.view.nodes] == ["run", ""]

@@ -24,6 +24,8 @@ def _ring(size: int) -> list[dict[str, Any]]:
         "runNodes": True,
         "allowMultipleNodesPerWorker": True,
         "resources": {"requests": {"cpu": "10m", "memory": "1Gi"}, "limits": {"cpu": 2, "memory": "1Gi"}},
+        # Six servers share this machine, and their optimising compilers would take much of it.
+        "config": {"jvm-server-options": {"additional-jvm-opts": ["-XX:TieredStopAtLevel=1"]}},
         "storageConfig": {"cassandraDataVolumeClaimSpec": {"resources": {"requests": {"storage": "1Gi"}}}},
     }
     return [{"kind": "CassandraDatacenter", "metadata": {"name": "dc1"}, "spec": spec}]

@@ -113,6 +113,7 @@ class Agent:
                 founders=server.launch.founders if self._disk.state == DiskState.FOUNDER else 0,
                 replicas=record.datacenter(plan.datacenter).auth_replicas if record else 0,
                 newcomers=server.newcomers(),
+                opening=bool(record and record.members and not record.turn) and watcher.are_opening(reading.peers),
             )
 
         node = self._cassandra.look(occasion, self._disk.state)

@@ -10,6 +10,7 @@ from .pod import log
 from .status import Node, Status, Step, View
 
 _GAP = 2  # seconds between two looks, at least
+_OPENING_GAP = 30  # the same while peers open CQL, since each of them will call for another look
 _FIRST_RETRY, _LONGEST_RETRY = 6.0, 60.0
 _ROUTINE = 300
 
@@ -24,10 +25,16 @@ class Occasion:
     founders: int = 0
     replicas: int = 0  # of system_auth, which the ownership figures go by
     newcomers: frozenset[str] = field(default=frozenset(), compare=False)  # addresses that should soon be in the view
+    opening: bool = field(default=False, compare=False)
 
 
 def serving(peers: Mapping[str, Status | None]) -> frozenset[tuple[str, str, str]]:
     return frozenset((s.host_id, s.address, s.run) for s in peers.values() if s and s.step == Step.SERVING)
+
+
+def are_opening(peers: Mapping[str, Status | None]) -> bool:
+    """Whether a node is up in the ring, and about to serve."""
+    return any(s and s.view and s.step in (Step.FOUNDING, Step.STARTING) for s in peers.values())
 
 
 class Watcher:
@@ -49,7 +56,8 @@ class Watcher:
 
     def consider(self, occasion: Occasion) -> None:
         changed = occasion != self._occasion
-        pause = _GAP if changed else _ROUTINE if self.calm else self._retry
+        gap = _OPENING_GAP if occasion.opening else _GAP
+        pause = gap if changed else _ROUTINE if self.calm else self._retry
         self.current = not changed and not self._looking
         if changed:
             self.calm = False
