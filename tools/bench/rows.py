@@ -76,7 +76,7 @@ def five_hundred(env: Mapping[str, str], scratch: Path, runs: int) -> None:
     stacks = [Stack(env, scratch, datacenters(count)) for count in (500, 50)]
     for what, command in (
         ("`render`", ("ringwright", "render", "documents.json")),
-        ("First preview", ("pulumi", "preview")),
+        ("First preview, with no checkpoints", ("env", "PULUMI_SKIP_CHECKPOINTS=true", "pulumi", "preview")),
     ):
         large, small = medians(runs, *(partial(stack.run, *command) for stack in stacks))
         report(f"{what}, 500 datacenters", large.seconds, "50", small.seconds, 11)

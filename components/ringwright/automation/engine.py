@@ -71,6 +71,9 @@ class Workspace:
                 report.REPORT_VARIABLE: entries.name,
                 report.OFFLINE_VARIABLE: "1" if offline else "",
             }
+            if arguments[0] == "preview":
+                # A preview stores nothing, yet the engine would serialise the whole state at each step.
+                env["PULUMI_SKIP_CHECKPOINTS"] = "true"
             process = self._start([*arguments, f"--event-log={log.name}"], env, subprocess.DEVNULL, stderr)
             with contextlib.closing(_polls(process)) as polls:
                 for _ in polls:
