@@ -1,7 +1,4 @@
-"""Checks the node and its images from the inside:
-
-tools/node --cassandra 5.0.9 --cassandra 4.1.10 -- pytest tools/test_node.py
-"""
+"""Checks the node and its images from the inside. `make test-node` runs it."""
 
 import json
 import os
