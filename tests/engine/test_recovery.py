@@ -1,6 +1,7 @@
 """Lost state, killed runs, moved components and irreversible edits."""
 
 import time
+from pathlib import Path
 
 from tests.documents import datacenter, monitoring, ndb, num_tokens, presto, racks
 from tests.project import kill, node_ports
@@ -48,6 +49,8 @@ def test_a_killed_up_is_finished_by_the_next(project):
     kill(process)
     before = project.identities()
     assert len(before) < 30
+    # A kill could leave one of these empty, and the state unreadable.
+    assert not list(Path(project.env["RINGWRIGHT_SANDBOX"]).rglob("*.attrs"))
 
     project.cli("cancel", "--yes")
     run = project.up()

@@ -144,7 +144,7 @@ def test_the_command_gets_pulumi_and_kubectl_and_the_users_files_stay_untouched(
     assert process.returncode == 42
     assert not living_in(process.pid)
     assert {file: file.read_text() for file in home.rglob("*") if file.is_file()} == own
-    assert not list(Path(env["PULUMI_BACKEND_URL"].removeprefix("file://")).iterdir())
+    assert not list(Path(env["PULUMI_BACKEND_URL"].removeprefix("file://").partition("?")[0]).iterdir())
 
 
 @needs_proc

@@ -35,7 +35,8 @@ def prepare_pulumi(pulumi: PulumiCli, folder: Path) -> dict[str, str]:
     state.mkdir(exist_ok=True)
     env = {
         "PULUMI_HOME": str(home),
-        "PULUMI_BACKEND_URL": f"file://{state}",
+        # The file of metadata beside each state is not written atomically, and an empty one makes the state unreadable.
+        "PULUMI_BACKEND_URL": f"file://{state}?metadata=skip",
         # It is fixed because `stack init` leaves a salt in the stack file, which the next sandbox must match.
         "PULUMI_CONFIG_PASSPHRASE": "sandbox",
         "PULUMI_SKIP_UPDATE_CHECK": "true",
