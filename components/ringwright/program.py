@@ -2,6 +2,8 @@
 
 import gc
 import json
+import signal
+import threading
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -47,6 +49,9 @@ def main() -> None:
     """Deploys the documents that the stack's config names, and exports their outputs."""
     # Nearly every object here lives to the end, and collecting at the usual pace takes a sixth of the time.
     gc.set_threshold(100_000)
+    if threading.current_thread() is threading.main_thread():
+        # After a failed step the engine interrupts the program, and Python's traceback would bury the reason.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
     findings = Findings()
     written = {key.removeprefix(_PREFIX): text for key, text in _all_config().items() if key.startswith(_PREFIX)}
     values = {key: _as_list(text) if key in ("files", "resources") else text for key, text in written.items()}

@@ -103,3 +103,21 @@ def test_no_edit_to_a_program_deletes_a_rack_by_surprise(project):
         "orders-ring-record",
         "orders-superuser",
     }
+
+
+def test_an_interrupted_program_fails_with_no_traceback_and_deletes_nothing(project):
+    """The engine interrupts the program like this when a step has failed."""
+    project.up(running(stopped=True))
+    before = project.identities()
+    project.program("""
+        import os, signal
+        from ringwright.program import main
+        main()
+        os.kill(os.getpid(), signal.SIGINT)
+    """)
+
+    run = project.run("up")
+
+    assert run.code != 0
+    assert "Traceback" not in run.output, run.output
+    assert project.identities() == before
